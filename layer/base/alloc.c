@@ -1,0 +1,45 @@
+#include "base/alloc.h"
+
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static _Atomic uint64_t failures;
+
+static void *counted(void *block) {
+    if (!block)
+        failures++;
+    return block;
+}
+
+void *mem_new(size_t count, size_t item_bytes) {
+    return counted(calloc(count ? count : 1, item_bytes ? item_bytes : 1));
+}
+
+void *mem_resize(void *block, size_t bytes) {
+    return counted(realloc(block, bytes ? bytes : 1));
+}
+
+void *mem_copy(const void *source, size_t bytes) {
+    void *copy = mem_resize(NULL, bytes);
+    return copy && bytes ? memcpy(copy, source, bytes) : copy;
+}
+
+char *mem_copy_text(const char *text) {
+    return text ? mem_copy(text, strlen(text) + 1) : NULL;
+}
+
+char *mem_format(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text;
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return counted(length < 0 ? NULL : text);
+}
+
+uint64_t mem_failure_count(void) {
+    return failures;
+}

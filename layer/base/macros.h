@@ -1,0 +1,19 @@
+#pragma once
+
+#include <stdint.h>
+#include <sys/param.h> // MIN, MAX
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define BIT(index) (UINT64_C(1) << (index))
+
+// Runs the statement that follows with `index` set to each set bit of `mask`, lowest first.
+#define EACH_BIT(index, mask)                                        \
+    for (uint64_t index##_rest = (mask), index;                      \
+         index##_rest && (index = __builtin_ctzll(index##_rest), 1); \
+         index##_rest &= index##_rest - 1)
+
+static inline uint64_t add_saturating(uint64_t a, uint64_t b) {
+    return a + b < a ? UINT64_MAX : a + b;
+}

@@ -1,0 +1,41 @@
+// Every call to the operating system, so that a port changes one place.
+#pragma once
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+typedef pthread_mutex_t Lock;
+#define LOCK_INITIALIZER PTHREAD_MUTEX_INITIALIZER
+
+static inline void lock_init(Lock *lock) {
+    pthread_mutex_init(lock, NULL);
+}
+static inline void lock_acquire(Lock *lock) {
+    pthread_mutex_lock(lock);
+}
+static inline void lock_release(Lock *lock) {
+    pthread_mutex_unlock(lock);
+}
+
+uint64_t platform_now_ns(void); // CLOCK_MONOTONIC
+uint32_t platform_process_id(void);
+const char *platform_program_name(void);
+const char *platform_getenv(const char *name); // NULL in a setuid process.
+void platform_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
+void platform_break_into_debugger(void); // Does nothing unless one is attached.
+
+// Writes "vkdeps: ", the text and a newline to stderr in one piece.
+__attribute__((format(printf, 1, 2))) void platform_say(const char *format, ...);
+
+// This process's files in the output folder: FOLDER/PROGRAM-PID.vkdeps.SUFFIX, under a name that
+// no other process has used. A file appears whole or not at all: write to the stream from
+// output_begin, then call output_commit. The folder is created, no symbolic link in it is followed,
+// and the first failure gets one line on stderr. Callers serialize these calls.
+FILE *output_begin(const char *folder, const char *suffix);
+bool output_commit(FILE *file, const char *suffix);
+// Replaces the last `drop_bytes` of a committed file with `text`, in one write.
+bool output_replace_tail(const char *suffix, size_t drop_bytes, const char *text, size_t bytes);
+// For messages. NULL before the first commit; valid until the next call.
+const char *output_path(const char *suffix);

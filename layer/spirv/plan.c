@@ -1,0 +1,1 @@
+#include "spirv/plan.h"
