@@ -1,0 +1,32 @@
+# shellcheck shell=bash
+# Package installation for samples/demo, tests/run and .ci/run, on Debian 12.
+
+TOOLS="${XDG_CACHE_HOME:-$HOME/.cache}/vkdeps"
+
+# install_debian PACKAGE...: installs those that are missing.
+install_debian() {
+    local package missing=() as_root=()
+    for package; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    echo "Installing ${missing[*]}"
+    ((EUID == 0)) || as_root=(sudo)
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# install_conda NAME ARGUMENT...: installs packages of conda-forge into $TOOLS/NAME, once.
+install_conda() {
+    [[ -e $TOOLS/$1/installed ]] && return
+    micromamba create -y -q -p "$TOOLS/$1" -c conda-forge "${@:2}"
+    touch "$TOOLS/$1/installed"
+}
+
+# What it takes to build the layer, the command and the samples, and to run them without a GPU.
+install_build_packages() {
+    install_debian ca-certificates gcc libc6-dev cmake ninja-build pkgconf libjansson-dev \
+        uthash-dev glslc libvulkan-dev mesa-vulkan-drivers
+}
