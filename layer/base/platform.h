@@ -25,6 +25,15 @@ const char *platform_program_name(void);
 const char *platform_getenv(const char *name); // NULL in a setuid process.
 void platform_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
 void platform_break_into_debugger(void); // Does nothing unless one is attached.
+char *const *platform_environment(void); // "NAME=value" up to a NULL. Empty in a setuid process.
+bool platform_is_setuid(void);
+
+// The results of these two are released with free(). On failure they are NULL and errno says why.
+char *platform_absolute_path(const char *path);
+// A regular file's bytes and a NUL. EFBIG if there are more than `limit_bytes`.
+char *platform_read_file(const char *path, size_t limit_bytes, size_t *bytes);
+// Writes everything or fails. A closed pipe or a file-size limit raises no signal.
+bool platform_write(int descriptor, const void *data, size_t bytes);
 
 // Writes "vkdeps: ", the text and a newline to stderr in one piece.
 __attribute__((format(printf, 1, 2))) void platform_say(const char *format, ...);

@@ -45,5 +45,5 @@ extern Settings settings;
 void settings_load(const SettingText *from_application, uint32_t count);
 void settings_write_json(Json *json, const char *key);
 
-// Whether a glob of the list matches `text`. False if either is NULL.
+// Whether a glob of the list matches `text`, in any letter case. False if either is NULL.
 bool patterns_match(const char *patterns, const char *text);

@@ -1,0 +1,157 @@
+// Turns a site's addresses into functions, files and lines, when someone first asks.
+#include "base/site_stack.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/hash.h"
+#include "base/macros.h"
+#include "base/platform.h"
+#include "base/settings.h"
+#include "base/text.h"
+
+enum { MAX_SOURCE_FRAMES = 6 };
+// The second tells apart the callers of an application's own helper.
+enum { FINGERPRINT_FRAMES = 2 };
+
+struct SiteSource {
+    SiteFrame frames[MAX_SOURCE_FRAMES];
+    uint32_t count;
+    uint64_t fingerprint;
+    char *text;
+};
+
+typedef struct {
+    SiteSource *source;
+    SiteFrame call;
+    bool keep_wrappers;
+} Naming;
+
+static Lock lock = LOCK_INITIALIZER;
+
+static bool is_wrapper(const char *symbol, const char *file) {
+    return patterns_match("vulkan.hpp, vulkan_*.hpp, volk.?", file ? text_base_name(file) : NULL) ||
+           patterns_match("_ZN2vk*, _ZNK2vk*, _ZN3ash*", symbol);
+}
+
+// "void ns::run<int>(int) const" becomes "void ns::run<int>".
+static void drop_parameters(char *name) {
+    int depth = 0;
+    for (char *at = strrchr(name, ')'); at && at > name; at--) {
+        depth += (*at == ')') - (*at == '(');
+        if (!depth) {
+            *at = 0;
+            return;
+        }
+    }
+}
+
+static char *readable_function(const char *symbol) {
+    // Optimizers add suffixes such as ".isra.0" and ".cold", which change from build to build.
+    char *plain = symbol ? mem_format("%.*s", (int)strcspn(symbol, "."), symbol) : NULL;
+    char *demangled = plain ? symbol_demangle(plain) : NULL;
+    if (!demangled)
+        return plain;
+    free(plain);
+    drop_parameters(demangled);
+    return demangled;
+}
+
+static uint64_t hash_frame(uint64_t hash, const SiteFrame *frame) {
+    if (frame->function)
+        return hash_text(hash, frame->function);
+    if (!frame->module)
+        return hash;
+    return hash_mix(hash_text(hash, text_base_name(frame->module)), frame->offset);
+}
+
+static void add_frame(void *context, const char *symbol, const char *file, uint32_t line) {
+    const Naming *naming = context;
+    SiteSource *source = naming->source;
+    if (source->count == MAX_SOURCE_FRAMES || (!naming->keep_wrappers && is_wrapper(symbol, file)))
+        return;
+    SiteFrame *frame = &source->frames[source->count++];
+    *frame = naming->call;
+    frame->function = readable_function(symbol);
+    frame->file = mem_copy_text(file);
+    frame->line = line;
+    if (source->count <= FINGERPRINT_FRAMES)
+        source->fingerprint = hash_frame(source->fingerprint, frame);
+}
+
+static void add_frames(SiteSource *source, const SiteStack *stack, bool keep_wrappers) {
+    for (uint32_t i = 0; i < stack->count; i++) {
+        Module *module = stack->calls[i].module;
+        Naming naming = {source, {.offset = stack->calls[i].offset}, keep_wrappers};
+        if (module) {
+            naming.call.module = module->path;
+            module_visit_source(module, naming.call.offset, add_frame, &naming);
+        } else {
+            add_frame(&naming, NULL, NULL, 0);
+        }
+    }
+}
+
+static char *frame_text(const SiteFrame *frame) {
+    const char *open = frame->function ? " (" : "", *close = frame->function ? ")" : "";
+    const char *function = frame->function ? frame->function : "";
+    if (frame->file)
+        return mem_format("%s:%u%s%s%s", frame->file, frame->line, open, function, close);
+    return mem_format("%s+0x%" PRIx64 "%s%s%s", frame->module ? text_base_name(frame->module) : "?",
+                      frame->offset, open, function, close);
+}
+
+static SiteSource *name_stack(const SiteStack *stack) {
+    SiteSource *source = NEW(SiteSource);
+    if (!source)
+        return NULL;
+    add_frames(source, stack, false);
+    if (!source->count)
+        add_frames(source, stack, true);
+    source->text = frame_text(&source->frames[0]);
+    return source;
+}
+
+static const SiteSource *source_of(SiteId id) {
+    static const SiteSource unknown;
+    Site *site = site_from_id(id);
+    if (site && !site->source) {
+        lock_acquire(&lock);
+        if (!site->source)
+            site->source = name_stack(&site->stack);
+        lock_release(&lock);
+    }
+    const SiteSource *source = site ? site->source : NULL;
+    return source ? source : &unknown;
+}
+
+uint32_t site_frames(SiteId site, const SiteFrame **frames) {
+    const SiteSource *source = source_of(site);
+    *frames = source->frames;
+    return source->count;
+}
+
+const char *site_text(SiteId site) {
+    const char *text = source_of(site)->text;
+    return text ? text : "an unknown call site";
+}
+
+uint64_t site_fingerprint(SiteId site) {
+    return source_of(site)->fingerprint;
+}
+
+void site_write_json(Json *json, const char *key, SiteId site) {
+    const SiteSource *source = source_of(site);
+    json_open_array(json, key);
+    for (const SiteFrame *frame = source->frames; frame < source->frames + source->count; frame++) {
+        json_open_object(json, NULL);
+        json_text(json, "function", frame->function);
+        json_text(json, "file", frame->file);
+        if (frame->file)
+            json_uint(json, "line", frame->line);
+        json_text(json, "module", frame->module);
+        json_uint(json, "offset", frame->offset);
+        json_close_object(json);
+    }
+    json_close_array(json);
+}
