@@ -1,0 +1,7 @@
+find_package(Threads REQUIRED)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(player ${sources})
+target_compile_options(player PRIVATE -g)
+target_compile_definitions(player PRIVATE PLAYER_SHADERS="${PROJECT_BINARY_DIR}/shaders/player")
+target_link_libraries(player PRIVATE vkdeps_sample_common Threads::Threads)
+target_shaders(player player)

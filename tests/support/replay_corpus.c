@@ -1,0 +1,27 @@
+// Stands in for libFuzzer's main, so that any compiler can run a corpus as a test.
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int main(int argc, char **argv) {
+    for (int i = 1; i < argc; i++) {
+        FILE *file = fopen(argv[i], "rb");
+        if (!file) {
+            perror(argv[i]);
+            return 1;
+        }
+        fseek(file, 0, SEEK_END);
+        size_t size = ftell(file);
+        rewind(file);
+        uint8_t *data = malloc(size ? size : 1);
+        size = fread(data, 1, size, file);
+        fclose(file);
+        puts(argv[i]);
+        fflush(stdout);
+        LLVMFuzzerTestOneInput(data, size);
+        free(data);
+    }
+    return argc < 2; // An empty corpus tests nothing.
+}
