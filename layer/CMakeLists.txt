@@ -9,4 +9,6 @@ endfunction()
 
 layer_folder(base)
 layer_folder(spirv vkdeps_base vkdeps_spirv_headers)
+layer_folder(sync vkdeps_base vkdeps_vulkan_headers)
+layer_folder(state vkdeps_sync vkdeps_spirv)
 add_subdirectory(cli)

@@ -1,0 +1,58 @@
+// Turns parts of buffers and images into the accesses of a log's last command.
+#pragma once
+
+#include "state/log.h"
+
+// What the accesses of one touch have in common.
+typedef struct {
+    uint32_t family;
+    uint16_t slot;
+    uint8_t access_class, flags;
+} AccessKind;
+
+// For a command that surely touches all that it names.
+static inline AccessKind exactly(AccessClass access_class) {
+    return (AccessKind){0, NO_SLOT, (uint8_t)access_class, ACCESS_EXACT};
+}
+
+// Half-open, relative to a view; ends are clamped to it.
+typedef struct {
+    uint32_t x_begin, x_end, y_begin, y_end, slice_begin, slice_end, level_begin, level_end;
+} Box;
+
+#define WHOLE_BOX ((Box){0, UINT32_MAX, 0, UINT32_MAX, 0, UINT32_MAX, 0, UINT32_MAX})
+#define WHOLE_RANGE ((Range){0, UINT64_MAX})
+
+// `part` is relative to the descriptor's range. These two do nothing for a dead descriptor.
+static inline void log_add_bytes(Log *log, const Descriptor *buffer, Range part, uint32_t stride,
+                                 uint32_t width, AccessKind kind) {
+    uint64_t size = buffer->range.end - buffer->range.begin;
+    if (!descriptor_alive(buffer) || part.begin >= MIN(part.end, size) ||
+        !VEC_RESERVE(log->accesses, 1))
+        return;
+    bool past_end = part.end > size && part.end != UINT64_MAX;
+    log->accesses.items[log->accesses.count++] = (Access){
+        .range = {buffer->range.begin + part.begin, buffer->range.begin + MIN(part.end, size)},
+        .bound = buffer->range,
+        .stride = stride > width ? stride : 0,
+        .width = width,
+        .family = kind.family,
+        .resource = buffer->resource->id,
+        .slot = kind.slot,
+        .access_class = kind.access_class,
+        .flags = kind.flags | (past_end ? ACCESS_PAST_END : 0)};
+}
+
+void log_add_texels(Log *log, const Descriptor *image, Box box, AccessKind kind);
+
+// Calls `visit` on the address ranges of a descriptor, joining those that follow each other.
+void descriptor_each_range(const Descriptor *descriptor, void (*visit)(void *context, Range range),
+                           void *context);
+
+// Ends the last command: it gets the accesses added since it began.
+static inline void log_end_work(Log *log, Command *command) {
+    command->count = log->accesses.count - command->first;
+    if (UNLIKELY(command->kind == COMMAND_DRAW || command->kind == COMMAND_ATTACHMENTS))
+        for (uint32_t i = command->first; i < log->accesses.count; i++)
+            log->accesses.items[i].flags |= ACCESS_GRAPHICS;
+}

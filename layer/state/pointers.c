@@ -1,0 +1,86 @@
+#include "state/pointers.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+
+// Aliased buffers may share device addresses. Those then belong to the one that came first.
+typedef struct {
+    Range range;
+    Resource *buffer;
+} Segment;
+
+static Range device_range(const Resource *buffer) {
+    return (Range){buffer->device_address,
+                   add_saturating(buffer->device_address, buffer->size_bytes)};
+}
+
+static void fill_gaps(Resource *buffer) {
+    Range rest = device_range(buffer);
+    RangeCursor at = range_map_seek(&buffer->device->pointers, rest.begin);
+    while (rest.begin < rest.end) {
+        Segment *segment = range_cursor_item(&at);
+        if (!segment || segment->range.begin > rest.begin) {
+            Segment gap = {{rest.begin, segment ? MIN(segment->range.begin, rest.end) : rest.end},
+                           buffer};
+            segment = mem_copy(&gap, sizeof gap);
+            if (!segment || !range_cursor_insert(&at, &segment->range)) {
+                free(segment);
+                return;
+            }
+        } else if (segment->buffer != buffer) {
+            buffer->shares_device_addresses = segment->buffer->shares_device_addresses = true;
+        }
+        rest.begin = segment->range.end;
+        range_cursor_next(&at);
+    }
+}
+
+void pointers_add(Resource *buffer, VkDeviceAddress address) {
+    if (buffer->device_address || !address)
+        return;
+    buffer->device_address = address;
+    fill_gaps(buffer);
+}
+
+void pointers_remove(Resource *buffer) {
+    if (!buffer->device_address)
+        return;
+    Range range = device_range(buffer);
+    RangeCursor at = range_map_seek(&buffer->device->pointers, range.begin);
+    bool had_segments = false;
+    for (Segment *segment; (segment = range_cursor_item(&at)) && segment->range.begin < range.end;) {
+        if (segment->buffer == buffer) {
+            range_cursor_remove(&at);
+            free(segment);
+            had_segments = true;
+        } else {
+            range_cursor_next(&at);
+        }
+    }
+    if (!had_segments || !buffer->shares_device_addresses || !buffer->memory)
+        return;
+    for (Resource *other = buffer->memory->buffers; other; other = other->next)
+        if (other->device_address && ranges_overlap(device_range(other), range))
+            fill_gaps(other);
+}
+
+const Resource *pointers_find(Device *device, VkDeviceAddress address) {
+    RangeCursor at = range_map_seek(&device->pointers, address);
+    const Segment *segment = range_cursor_item(&at);
+    return segment && segment->range.begin <= address ? segment->buffer : NULL;
+}
+
+bool buffer_read_mapped(const Resource *buffer, uint64_t offset, void *bytes, size_t count) {
+    const Memory *memory = buffer->memory;
+    uint64_t begin = add_saturating(buffer->range.begin, offset);
+    if (!memory || !memory->host_pointer || begin < memory->mapped.begin ||
+        add_saturating(begin, count) > memory->mapped.end)
+        return false;
+    memcpy(bytes, memory->host_pointer + (begin - memory->mapped.begin), count);
+    return true;
+}
+
+void pointers_free(Device *device) {
+    range_map_free(&device->pointers, free);
+}

@@ -1,0 +1,142 @@
+// Allocations, buffers and images, and their places in the device's address space.
+#pragma once
+
+#include "state/device.h"
+
+// Above this the address space holds the mirrors of state/wildcard.h.
+enum { ADDRESS_BITS = 56 };
+#define ADDRESS_MASK (BIT(ADDRESS_BITS) - 1)
+
+typedef struct Resource Resource;
+
+typedef struct {
+    Object object;
+    Device *device;
+    Range range;
+    VkMemoryPropertyFlags properties;
+    // Under the device's memory_lock.
+    Range mapped;
+    uint8_t *host_pointer; // At mapped.begin; NULL if not mapped.
+    Resource *buffers, *images;
+} Memory;
+
+// An image's addresses run by plane, level, slice (layer, or depth), row and column. Every level
+// has the room of the first.
+typedef struct {
+    VkFormat format;
+    uint32_t width, height, slices;
+    uint8_t planes, levels;
+    bool is_3d;
+} ImageShape;
+
+struct Resource {
+    Object object;
+    Range range; // Empty for a buffer that has no memory yet.
+    uint32_t id; // Never 0.
+    bool is_image, is_concurrent;
+    _Atomic bool is_aliased; // Another resource uses the same memory.
+    ImageShape shape;
+    Device *device;
+    uint64_t size_bytes; // For an image, as far as the application asked.
+    VkBufferUsageFlags2 usage;
+    Clock presented; // Under the device's lock: what acquiring this swapchain image stands for.
+    // Under the device's memory_lock.
+    Memory *memory;
+    Range in_memory;
+    VkDeviceAddress device_address;
+    bool shares_device_addresses;
+    Resource *prev, *next;
+};
+
+typedef struct {
+    uint8_t plane_mask, first_level, level_count;
+    uint32_t first_slice, slice_count;
+} Subresources;
+
+// What a descriptor or a view refers to.
+typedef struct {
+    union {
+        Range range;
+        Subresources subresources;
+    };
+    const Resource *resource; // NULL if never written, or null.
+    uint16_t generation;
+    uint8_t texel_bytes; // Texel buffers; 0 if unknown.
+} Descriptor;
+
+static inline bool descriptor_alive(const Descriptor *descriptor) {
+    return descriptor->resource &&
+           atomic_load_explicit(&descriptor->resource->object.generation, memory_order_relaxed) ==
+               descriptor->generation;
+}
+
+typedef struct {
+    Object object;
+    Descriptor descriptor;
+} View;
+
+typedef struct {
+    Object object;
+    Device *device;
+    VkImageCreateInfo image_info;
+    VEC(VkImage) images;
+    Queue *queue; // The last to present from it.
+} Swapchain;
+
+void resources_init(Device *device);
+void resources_free(Device *device);
+
+void memory_create(Device *device, VkDeviceMemory handle, const VkMemoryAllocateInfo *info);
+void memory_set_mapping(Device *device, VkDeviceMemory handle, uint64_t offset, uint64_t size,
+                        void *pointer);
+void buffer_create(Device *device, VkBuffer handle, const VkBufferCreateInfo *info);
+void image_create(Device *device, VkImage handle, const VkImageCreateInfo *info);
+void resource_bind(Resource *resource, VkDeviceMemory memory, uint64_t offset);
+void buffer_view_create(Device *device, VkBufferView handle, const VkBufferViewCreateInfo *info);
+void image_view_create(Device *device, VkImageView handle, const VkImageViewCreateInfo *info);
+void swapchain_create(Device *device, VkSwapchainKHR handle, const VkSwapchainCreateInfoKHR *info);
+void swapchain_add_images(Device *device, VkSwapchainKHR handle, const VkImage *images,
+                          uint32_t count);
+
+// `size` may be VK_WHOLE_SIZE. Clamped to the buffer, which may be NULL.
+static inline Descriptor buffer_descriptor(const Resource *buffer, uint64_t offset, uint64_t size) {
+    if (!buffer)
+        return (Descriptor){0};
+    uint64_t begin = MIN(add_saturating(buffer->range.begin, offset), buffer->range.end);
+    return (Descriptor){.range = {begin, MIN(add_saturating(begin, size), buffer->range.end)},
+                        .resource = buffer,
+                        .generation = buffer->object.generation};
+}
+
+// Clamped to the image, which may be NULL. Layers are ignored for a 3D image.
+Descriptor image_descriptor(const Resource *image, const VkImageSubresourceRange *range);
+Descriptor view_descriptor(HandleTable *views, uint64_t handle);
+
+static inline uint64_t image_address(const Resource *image, uint32_t plane, uint32_t level,
+                                     uint32_t slice) {
+    const ImageShape *shape = &image->shape;
+    return image->range.begin + (((uint64_t)plane * shape->levels + level) * shape->slices + slice) *
+                                    shape->height * shape->width;
+}
+
+// The real size of a level; `depth` counts slices.
+VkExtent3D image_extent(const ImageShape *shape, uint32_t plane, uint32_t level);
+
+typedef struct {
+    uint32_t plane, level, slice, y, x;
+} Texel;
+
+Texel image_texel(const ImageShape *shape, uint64_t offset);
+
+// A resource as it was, for messages.
+typedef struct {
+    char *name; // The caller frees it. NULL if it has none.
+    uint64_t handle;
+    uint64_t first_address;
+    ImageShape shape;
+    bool is_image;
+} ResourceInfo;
+
+// Zeroed if the resource has been destroyed. `address` is any that the caller saw it have.
+ResourceInfo resource_describe(Device *device, uint32_t id, uint64_t address);
+Resource *resource_by_id(Device *device, uint32_t id);

@@ -1,0 +1,422 @@
+#include "sync/engine.h"
+
+#include <string.h>
+
+enum { MAX_WINDOW = 48, MAX_BACKLOG = 1 << 16, FIRST_SWEEP = 1 << 12 };
+
+static const Range EVERYTHING = {0, UINT64_MAX};
+
+static void merge_or_fail(Engine *engine, Clock *clock, const uint64_t *other, uint32_t count) {
+    engine->timelines.failed |= !clock_merge(clock, other, count);
+}
+
+static void need_lanes(Engine *engine, Timeline *timeline, StageMask stages, ClassMask writes) {
+    static const uint64_t zeros[MAX_LANES];
+    if (LIKELY(!(stages & ~timeline->used_stages) && !(writes & ~timeline->used_writes)))
+        return;
+    timeline_add_lanes(timeline, stages, writes);
+    merge_or_fail(engine, &engine->latest, zeros, engine->timelines.lane_count);
+    merge_or_fail(engine, &engine->before_window, zeros, engine->timelines.lane_count);
+}
+
+static void close_window(Engine *engine) {
+    engine->window_first = engine->backlog.count;
+    engine->clear_classes = 0;
+    for (uint32_t lane = 1; lane < engine->before_window.count; lane++)
+        engine->before_window.items[lane] = engine->latest.items[lane];
+}
+
+static void sweep(Engine *engine) {
+    NewUse context = {&engine->timelines, &engine->retired};
+    cells_edit(&engine->cells, EVERYTHING, false, history_drop_retired, &context);
+    if (engine->cells.map.count > ENGINE_MAX_CELLS * 3 / 4) {
+        cells_erase(&engine->cells, EVERYTHING);
+        engine->forgotten++;
+    }
+    engine->sweep_at = MIN(engine->cells.map.count * 2, ENGINE_MAX_CELLS);
+}
+
+static void remember(Engine *engine, Range range, const Use *use, bool follows_all) {
+    if (UNLIKELY(engine->cells.map.count > MAX(engine->sweep_at, FIRST_SWEEP)))
+        sweep(engine);
+    NewUse new_use = {&engine->timelines, &engine->retired, *use, follows_all};
+    cells_edit(&engine->cells, range, true, history_add_access, &new_use);
+}
+
+static void empty_backlog(Engine *engine) {
+    engine->backlog.count = engine->backlog_first = 0;
+    close_window(engine);
+}
+
+static void flush_backlog(Engine *engine) {
+    if (!engine->backlog.count)
+        return;
+    for (uint32_t i = engine->backlog_first; i < engine->backlog.count; i++)
+        remember(engine, engine->backlog.items[i].range, &engine->backlog.items[i].use, true);
+    empty_backlog(engine);
+}
+
+static inline Use use_of(const Access *access, const Timeline *timeline, uint64_t position,
+                         uint64_t origin) {
+    return (Use){.position = position,
+                 .origin = origin,
+                 .pattern = access_pattern(access),
+                 .family = access->family,
+                 .access_class = access->access_class,
+                 .flags = access->flags,
+                 .timeline = timeline->index};
+}
+
+static inline bool may_conflict(Range range, const Use *use, const Access *access) {
+    if (!kinds_conflict(use->access_class, use->flags, use->family, access->access_class,
+                        access->flags, access->family))
+        return false;
+    return !(use->pattern.stride | access->stride) ||
+           patterns_meet(use->pattern, access_pattern(access),
+                         (Range){MAX(range.begin, access->range.begin),
+                                 MIN(range.end, access->range.end)});
+}
+
+static void report(Engine *engine, HazardKind kind, const Cell *cell, const Use *use,
+                   const Access *access) {
+    Range range = {MAX(cell->range.begin, access->range.begin),
+                   MIN(cell->range.end, access->range.end)};
+    engine->on_hazard(engine->context, &(Hazard){kind, range, *use, *access});
+}
+
+static bool read_since(const Cell *cell, const Use *write) {
+    for (const Use *use = write + 1; use < cell->uses + cell->count; use++)
+        if (!use->is_note && !class_writes(use->access_class))
+            return true;
+    return false;
+}
+
+// `source` is given for a layout transition, which is ordered by its own barrier's first scope.
+static void check_use(Engine *engine, const Timeline *timeline, const Cell *cell, const Use *use,
+                      const Access *access, const uint64_t *source) {
+    bool wrote = class_writes(use->access_class), writes = class_writes(access->access_class);
+    Order order;
+    if (!source)
+        order = use_order(cell, use, timeline, access->access_class);
+    else if (use->access_class == CLASS_TRANSITION && use->timeline == timeline->index)
+        order = ORDER_FULL; // Transitions of one queue keep their order.
+    else
+        order = use_covered(cell, use, &engine->timelines, source, engine->timelines.lane_count)
+                    ? ORDER_FULL
+                    : ORDER_NONE;
+    if (order == ORDER_FULL)
+        return;
+    if (order == ORDER_NONE || !writes)
+        report(engine, !writes ? HAZARD_RAW : wrote ? HAZARD_WAW : HAZARD_WAR, cell, use, access);
+    else if (!read_since(cell, use))
+        report(engine, HAZARD_UNNAMED_WRITE, cell, use, access);
+}
+
+static void check(Engine *engine, const Timeline *timeline, const Access *access,
+                  const uint64_t *source) {
+    const Cell *cell;
+    for (RangeCursor at = range_map_seek(&engine->cells.map, access->range.begin);
+         (cell = range_cursor_item(&at)) && cell->range.begin < access->range.end;
+         range_cursor_next(&at))
+        for (const Use *use = cell->uses; use < cell->uses + cell->count; use++)
+            if (!use->is_note && may_conflict(cell->range, use, access))
+                check_use(engine, timeline, cell, use, access, source);
+}
+
+static bool follows_all_before_window(const Engine *engine, const Timeline *timeline,
+                                      unsigned access_class) {
+    bool writes = class_writes(access_class);
+    for (uint32_t lane = 1; lane < engine->before_window.count; lane++) {
+        uint64_t last = engine->before_window.items[lane];
+        if (engine->timelines.lane_writes[lane]
+                ? last && last >= timeline_class_reach(timeline, access_class, lane)
+                : last && writes &&
+                      last >= timeline_stage_reach(timeline, class_info[access_class].stage, lane))
+            return false;
+    }
+    return true;
+}
+
+// True only if none of the accesses can race with anything.
+static inline bool surely_ordered(Engine *engine, const Timeline *timeline, const Access *accesses,
+                                  uint32_t count) {
+    if (UNLIKELY(timeline != engine->window_timeline)) {
+        close_window(engine);
+        engine->window_timeline = timeline;
+    }
+    uint32_t first = engine->window_first, last = engine->backlog.count;
+    if (last - first > MAX_WINDOW)
+        return false;
+    for (const Access *access = accesses; access < accesses + count; access++) {
+        if (!(engine->clear_classes >> access->access_class & 1)) {
+            if (!follows_all_before_window(engine, timeline, access->access_class))
+                return false;
+            engine->clear_classes |= BIT(access->access_class);
+        }
+        for (uint32_t i = first; i < last; i++) {
+            const Backlogged *other = &engine->backlog.items[i];
+            // One comparison, so that the branch is predictable.
+            if (UNLIKELY(MAX(other->range.begin, access->range.begin) <
+                         MIN(other->range.end, access->range.end)) &&
+                may_conflict(other->range, &other->use, access))
+                return false;
+        }
+    }
+    return true;
+}
+
+static void check_all(Engine *engine, const Timeline *timeline, const Access *accesses,
+                      uint32_t count) {
+    flush_backlog(engine);
+    for (uint32_t i = 0; i < count && !engine_failed(engine); i++)
+        check(engine, timeline, &accesses[i], NULL);
+}
+
+void engine_probe(Engine *engine, const Timeline *timeline, const Access *accesses,
+                  uint32_t count) {
+    if (!engine_failed(engine) && !surely_ordered(engine, timeline, accesses, count))
+        check_all(engine, timeline, accesses, count);
+}
+
+static inline void mark_latest(Engine *engine, Timeline *timeline, unsigned access_class) {
+    bool writes = class_writes(access_class);
+    Stage stage = class_info[access_class].stage;
+    need_lanes(engine, timeline, writes ? 0 : BIT(stage), writes ? BIT(access_class) : 0);
+    if (LIKELY(!engine->timelines.failed))
+        engine->latest
+            .items[writes ? timeline->write_lanes[access_class] : timeline->stage_lanes[stage]] =
+            engine->position;
+}
+
+void engine_work(Engine *engine, Timeline *timeline, const Access *accesses, uint32_t count,
+                 uint64_t origin) {
+    uint64_t position = ++engine->position;
+    if (UNLIKELY(engine_failed(engine) || !count))
+        return;
+    if (UNLIKELY(engine->backlog.count > MAX_BACKLOG))
+        flush_backlog(engine);
+    bool ordered =
+        surely_ordered(engine, timeline, accesses, count) && VEC_RESERVE(engine->backlog, count);
+    ClassMask classes = 0;
+    for (uint32_t i = 0; i < count; i++)
+        classes |= BIT(accesses[i].access_class);
+    EACH_BIT (access_class, classes)
+        mark_latest(engine, timeline, access_class);
+    if (LIKELY(ordered)) {
+        Backlogged *next = engine->backlog.items + engine->backlog.count;
+        for (uint32_t i = 0; i < count; i++)
+            next[i] =
+                (Backlogged){accesses[i].range, use_of(&accesses[i], timeline, position, origin)};
+        engine->backlog.count += count;
+        return;
+    }
+    check_all(engine, timeline, accesses, count);
+    for (uint32_t i = 0; i < count; i++) {
+        Use use = use_of(&accesses[i], timeline, position, origin);
+        remember(engine, accesses[i].range, &use, false);
+    }
+    close_window(engine);
+}
+
+typedef struct {
+    Timeline *timeline;
+    const EventState *const *events;
+    uint32_t event_count;
+    uint64_t origin;
+} Barrier;
+
+static inline void find_source(const Engine *engine, const Barrier *barrier, StageMask stages,
+                               ClassMask writes, uint64_t *source) {
+    for (uint32_t lane = 0; lane < engine->timelines.lane_count; lane++)
+        source[lane] = 0;
+    if (LIKELY(!barrier->events)) {
+        timeline_source(barrier->timeline, stages, writes, engine->position, source);
+        return;
+    }
+    // What precedes all of the queue's future work needs no event.
+    timeline_source(barrier->timeline, stages & BIT(STAGE_ANY), 0, engine->position, source);
+    for (uint32_t i = 0; i < barrier->event_count; i++)
+        event_source(barrier->events[i], stages, writes, source);
+}
+
+static void apply_to_range(Engine *engine, const Barrier *barrier, const Dependency *dependency) {
+    const Scope *scope = dependency->scope;
+    bool transition = dependency->flags & DEPENDENCY_TRANSITION;
+    uint64_t source[MAX_LANES];
+    // Even with no source stage, a transition follows a dependency on ALL_COMMANDS.
+    find_source(engine, barrier, scope->src_stages | (transition ? BIT(STAGE_ANY) : 0),
+                scope->src_classes, source);
+    if (transition) {
+        Access write = {.range = dependency->range,
+                        .bound = dependency->range,
+                        .family = dependency->flags & DEPENDENCY_ALIAS ? dependency->resource : 0,
+                        .resource = dependency->resource,
+                        .slot = NO_SLOT,
+                        .access_class = CLASS_TRANSITION,
+                        .flags = ACCESS_EXACT | (dependency->flags &
+                                                 (ACCESS_GRAPHICS | ACCESS_MIRROR | ACCESS_ALIAS))};
+        check(engine, barrier->timeline, &write, source);
+        cells_erase(&engine->cells, write.range);
+        Use use = use_of(&write, barrier->timeline, engine->position, barrier->origin);
+        remember(engine, write.range, &use, false);
+    }
+    NewNote note = {&engine->timelines, source,
+                    {.position = engine->position,
+                     .scope = scope,
+                     .timeline = barrier->timeline->index,
+                     .is_note = true}};
+    cells_edit(&engine->cells, dependency->range, false, history_add_notes, &note);
+}
+
+static void apply_to_ranges(Engine *engine, const Barrier *barrier, const Dependency *dependencies,
+                            uint32_t count) {
+    for (const Dependency *entry = dependencies; entry < dependencies + count; entry++) {
+        if (LIKELY(!(entry->flags & DEPENDENCY_RANGED)))
+            continue;
+        flush_backlog(engine);
+        need_lanes(engine, barrier->timeline, entry->scope->dst_roots, 0);
+        if (entry->flags & DEPENDENCY_TRANSITION)
+            mark_latest(engine, barrier->timeline, CLASS_TRANSITION);
+        if (!engine_failed(engine))
+            apply_to_range(engine, barrier, entry);
+    }
+}
+
+static bool repeats_previous(const Dependency *dependencies, uint32_t i) {
+    return i && dependencies[i].scope == dependencies[i - 1].scope &&
+           !((dependencies[i].flags ^ dependencies[i - 1].flags) & DEPENDENCY_RANGED);
+}
+
+void engine_barrier(Engine *engine, Timeline *timeline, const Dependency *dependencies,
+                    uint32_t count, const EventState *const *events, uint32_t event_count,
+                    uint64_t origin) {
+    engine->position++;
+    Barrier barrier = {timeline, events, event_count, origin};
+    apply_to_ranges(engine, &barrier, dependencies, count);
+    uint32_t lanes = engine->timelines.lane_count;
+    engine->timelines.failed |= !VEC_RESERVE(engine->sources, (uint64_t)count * lanes);
+    if (UNLIKELY(engine_failed(engine)))
+        return;
+    // Entries of one command do not chain, so all sources are found before any row changes.
+    for (uint32_t i = 0; i < count; i++) {
+        const Scope *scope = dependencies[i].scope;
+        if (!repeats_previous(dependencies, i))
+            find_source(engine, &barrier, scope->src_stages,
+                        dependencies[i].flags & DEPENDENCY_RANGED ? 0 : scope->src_classes,
+                        engine->sources.items + (size_t)i * lanes);
+    }
+    for (uint32_t i = 0; i < count; i++)
+        if (!repeats_previous(dependencies, i))
+            timeline_follow(timeline, dependencies[i].scope,
+                            !(dependencies[i].flags & DEPENDENCY_RANGED),
+                            engine->sources.items + (size_t)i * lanes, lanes);
+    close_window(engine);
+}
+
+void engine_set_event(Engine *engine, const Timeline *timeline, EventState *event,
+                      StageMask stages) {
+    event_set(event, timeline, stages, ++engine->position);
+}
+
+static bool widen(Engine *engine, Clock *clock) {
+    static const uint64_t zeros[MAX_LANES];
+    if (clock->count < engine->timelines.lane_count)
+        merge_or_fail(engine, clock, zeros, engine->timelines.lane_count);
+    return !engine_failed(engine);
+}
+
+void engine_signal(Engine *engine, const Timeline *timeline, const Scope *scope, Clock *clock) {
+    if (widen(engine, clock))
+        timeline_source(timeline, scope->src_stages, scope->src_classes, engine->position + 1,
+                        clock->items);
+}
+
+void engine_signal_event(Engine *engine, const EventState *event, Clock *clock) {
+    if (widen(engine, clock))
+        event_source(event, event->stages, WRITE_CLASSES, clock->items);
+}
+
+void engine_wait(Engine *engine, Timeline *timeline, const Scope *scope, const Clock *clock) {
+    if (engine_failed(engine))
+        return;
+    timeline_follow(timeline, scope, true, clock->items, clock->count);
+    close_window(engine);
+}
+
+static bool all_retired(const Engine *engine) {
+    for (uint32_t lane = 1; lane < engine->latest.count; lane++)
+        if (engine->latest.items[lane] &&
+            (lane >= engine->retired.count ||
+             engine->latest.items[lane] >= engine->retired.items[lane]))
+            return false;
+    return true;
+}
+
+void engine_retire(Engine *engine, const Clock *clock) {
+    merge_or_fail(engine, &engine->retired, clock->items, clock->count);
+    if (engine_failed(engine))
+        return;
+    if (all_retired(engine)) {
+        empty_backlog(engine);
+        return;
+    }
+    uint32_t first = engine->backlog_first, count = engine->backlog.count;
+    while (first < count && use_covered(NULL, &engine->backlog.items[first].use, &engine->timelines,
+                                        engine->retired.items, engine->retired.count))
+        first++;
+    if (first > count / 2) {
+        memmove(engine->backlog.items, engine->backlog.items + first,
+                (count - first) * sizeof(Backlogged));
+        engine->backlog.count -= first;
+        first = 0;
+    }
+    engine->backlog_first = first;
+    close_window(engine);
+}
+
+void engine_forget(Engine *engine, Range range) {
+    cells_erase(&engine->cells, range);
+}
+
+static void append_copies(Cells *cells, Cell *cell, void *context) {
+    const Cell *model = context;
+    for (uint32_t i = 0; i < model->count && cell->count < CELL_MAX_USES; i++) {
+        Use use = model->uses[i];
+        if (!use.is_note) {
+            use.flags = (use.flags | ACCESS_MIRROR) & ~(use.pattern.stride ? ACCESS_EXACT : 0);
+            use.pattern = (Pattern){0};
+        }
+        cell_append(cells, cell, &use);
+    }
+}
+
+void engine_mirror(Engine *engine, Range range, uint64_t distance) {
+    flush_backlog(engine);
+    while (range.begin < range.end) {
+        RangeCursor at = range_map_seek(&engine->cells.map, range.begin);
+        Cell *cell = range_cursor_item(&at);
+        if (!cell || cell->range.begin >= range.end)
+            return;
+        Range part = {MAX(cell->range.begin, range.begin) + distance,
+                      MIN(cell->range.end, range.end) + distance};
+        range.begin = cell->range.end;
+        cells_edit(&engine->cells, part, true, append_copies, cell);
+    }
+}
+
+void engine_clear(Engine *engine) {
+    cells_erase(&engine->cells, EVERYTHING);
+    for (uint32_t lane = 0; lane < engine->latest.count; lane++)
+        engine->latest.items[lane] = 0;
+    empty_backlog(engine);
+}
+
+void engine_free(Engine *engine) {
+    timelines_free(&engine->timelines);
+    cells_free(&engine->cells);
+    VEC_FREE(engine->retired);
+    VEC_FREE(engine->sources);
+    VEC_FREE(engine->backlog);
+    VEC_FREE(engine->latest);
+    VEC_FREE(engine->before_window);
+}
