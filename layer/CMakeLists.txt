@@ -11,4 +11,15 @@ layer_folder(base)
 layer_folder(spirv vkdeps_base vkdeps_spirv_headers)
 layer_folder(sync vkdeps_base vkdeps_vulkan_headers)
 layer_folder(state vkdeps_sync vkdeps_spirv)
+layer_folder(report vkdeps_state)
+
+file(GLOB hook_sources CONFIGURE_DEPENDS hooks/*.c)
+add_library(vkdeps_layer MODULE ${hook_sources})
+target_link_libraries(vkdeps_layer PRIVATE vkdeps_report)
+# The loader closes a layer with its last instance, but one report covers the whole process.
+target_link_options(vkdeps_layer PRIVATE LINKER:-z,nodelete LINKER:--as-needed)
+set_target_properties(vkdeps_layer PROPERTIES OUTPUT_NAME VkLayer_vkdeps
+                      LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+install(TARGETS vkdeps_layer DESTINATION "${CMAKE_INSTALL_LIBDIR}")
+
 add_subdirectory(cli)

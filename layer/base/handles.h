@@ -47,7 +47,7 @@ typedef struct {
 #if UINTPTR_MAX == UINT64_MAX
 #define HANDLE_VALUE(handle) ((uint64_t)(handle))
 #else
-#define HANDLE_VALUE(handle) _Generic(handle, uint64_t: handle, default: (uintptr_t)(handle))
+#define HANDLE_VALUE(handle) _Generic(handle, uint64_t : handle, default : (uintptr_t)(handle))
 #endif
 
 void handles_init(HandleTable *table, ObjectType type);

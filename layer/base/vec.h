@@ -23,8 +23,8 @@ bool vec_grow(void *items_pointer, uint32_t *capacity, uint64_t wanted, size_t i
 #define VEC_PUSH(vec, ...) \
     (VEC_RESERVE(vec, 1) ? ((vec).items[(vec).count] = (__VA_ARGS__), (vec).count++, true) : false)
 
-#define VEC_EACH(item, vec)                                                                    \
-    for (__typeof__((vec).items) item = (vec).items; item && item < (vec).items + (vec).count; \
+#define VEC_EACH(item, vec)                                                                      \
+    for (__typeof__(&*(vec).items) item = (vec).items; item && item < (vec).items + (vec).count; \
          item++)
 
 #define VEC_FREE(vec) (free((vec).items), (vec).items = NULL, (vec).count = (vec).capacity = 0)

@@ -18,8 +18,7 @@ static void add_level(Log *log, const Descriptor *view, uint32_t plane, uint32_t
     const Subresources *part = &view->subresources;
     uint32_t width = image->shape.width, height = image->shape.height;
     VkExtent3D extent = image_extent(&image->shape, plane, level);
-    uint32_t slices =
-        MIN(part->slice_count, extent.depth - MIN(part->first_slice, extent.depth));
+    uint32_t slices = MIN(part->slice_count, extent.depth - MIN(part->first_slice, extent.depth));
     if (!fit(&box.x_begin, &box.x_end, extent.width, width) ||
         !fit(&box.y_begin, &box.y_end, extent.height, height) ||
         !fit(&box.slice_begin, &box.slice_end, slices, part->slice_count))

@@ -40,7 +40,8 @@ static inline void log_add_bytes(Log *log, const Descriptor *buffer, Range part,
         .resource = buffer->resource->id,
         .slot = kind.slot,
         .access_class = kind.access_class,
-        .flags = kind.flags | (past_end ? ACCESS_PAST_END : 0)};
+        .flags = kind.flags | (past_end ? ACCESS_PAST_END : 0),
+        .texel_bytes = buffer->texel_bytes};
 }
 
 void log_add_texels(Log *log, const Descriptor *image, Box box, AccessKind kind);

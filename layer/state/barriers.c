@@ -40,9 +40,10 @@ static bool is_foreign(uint32_t family) {
 // [synchronization-queue-transfers]
 static void add_entry(CommandBuffer *buffer, Masks masks, Descriptor target, uint32_t from,
                       uint32_t to, bool transition) {
-    bool transfers = from != to && (is_foreign(from) || is_foreign(to) ||
-                                    (from != VK_QUEUE_FAMILY_IGNORED && to != VK_QUEUE_FAMILY_IGNORED &&
-                                     target.resource && !target.resource->is_concurrent));
+    bool transfers =
+        from != to && (is_foreign(from) || is_foreign(to) ||
+                       (from != VK_QUEUE_FAMILY_IGNORED && to != VK_QUEUE_FAMILY_IGNORED &&
+                        target.resource && !target.resource->is_concurrent));
     if (UNLIKELY(transfers)) {
         bool acquires = is_foreign(from) || to == buffer->pool->family;
         *(acquires ? &masks.src_access : &masks.dst_access) = 0;
@@ -55,26 +56,28 @@ static void add_entry(CommandBuffer *buffer, Masks masks, Descriptor target, uin
 }
 
 // Entries of both versions have the same members, but for the stages.
-#define ADD_BUFFER_ENTRY(buffer, masks, entry)                                                  \
-    add_entry(buffer, masks,                                                                    \
+#define ADD_BUFFER_ENTRY(buffer, masks, entry)                                                     \
+    add_entry(buffer, masks,                                                                       \
               buffer_descriptor(FIND((buffer)->device->buffers, (entry)->buffer), (entry)->offset, \
-                                (entry)->size),                                                 \
+                                (entry)->size),                                                    \
               (entry)->srcQueueFamilyIndex, (entry)->dstQueueFamilyIndex, false)
-#define ADD_IMAGE_ENTRY(buffer, masks, entry)                                                   \
-    add_entry(buffer, masks,                                                                    \
-              image_descriptor(FIND((buffer)->device->images, (entry)->image),                  \
-                               &(entry)->subresourceRange),                                     \
-              (entry)->srcQueueFamilyIndex, (entry)->dstQueueFamilyIndex,                       \
+#define ADD_IMAGE_ENTRY(buffer, masks, entry)                                  \
+    add_entry(buffer, masks,                                                   \
+              image_descriptor(FIND((buffer)->device->images, (entry)->image), \
+                               &(entry)->subresourceRange),                    \
+              (entry)->srcQueueFamilyIndex, (entry)->dstQueueFamilyIndex,      \
               (entry)->oldLayout != (entry)->newLayout)
-#define MASKS(stages_from, src, dst, entry)                                                     \
-    ((Masks){(stages_from)->src, (stages_from)->dst, (entry)->srcAccessMask, (entry)->dstAccessMask})
+#define MASKS(stages_from, src, dst, entry)                                  \
+    ((Masks){(stages_from)->src, (stages_from)->dst, (entry)->srcAccessMask, \
+             (entry)->dstAccessMask})
 #define OWN_MASKS(entry) MASKS(entry, srcStageMask, dstStageMask, entry)
 #define LEGACY_MASKS(barrier, entry) MASKS(barrier, src_stages, dst_stages, entry)
 
 static Command *add_event_command(CommandBuffer *buffer, CommandKind kind, Call call,
                                   const VkEvent *events, uint32_t count, StageMask stages) {
     uint32_t payload;
-    EventData *data = log_add_payload(buffer->log, sizeof *data + count * sizeof(Event *), &payload);
+    EventData *data =
+        log_add_payload(buffer->log, sizeof *data + count * sizeof(Event *), &payload);
     Command *command = data ? command_buffer_add(buffer, kind, call) : NULL;
     if (!command)
         return NULL;

@@ -17,7 +17,8 @@ void record_barrier(CommandBuffer *buffer, Call call, const VkDependencyInfo *in
                     const VkEvent *event);
 void record_legacy_barrier(CommandBuffer *buffer, Call call, const LegacyBarrier *barrier,
                            const VkEvent *events, uint32_t event_count);
-void record_set_event(CommandBuffer *buffer, Call call, VkEvent event, VkPipelineStageFlags2 stages);
+void record_set_event(CommandBuffer *buffer, Call call, VkEvent event,
+                      VkPipelineStageFlags2 stages);
 void record_reset_event(CommandBuffer *buffer, Call call, VkEvent event);
 
 VkPipelineStageFlags2 dependency_source_stages(const VkDependencyInfo *info);

@@ -18,8 +18,8 @@ static inline PointMask points_of_bind_point(VkPipelineBindPoint point) {
 static inline PointMask points_of_stages(VkShaderStageFlags stages) {
     const VkShaderStageFlags graphics =
         VK_SHADER_STAGE_ALL_GRAPHICS | VK_SHADER_STAGE_TASK_BIT_EXT | VK_SHADER_STAGE_MESH_BIT_EXT;
-    return !!(stages & VK_SHADER_STAGE_COMPUTE_BIT) << POINT_COMPUTE |
-           !!(stages & graphics) << POINT_GRAPHICS;
+    return !!(stages & VK_SHADER_STAGE_COMPUTE_BIT) << POINT_COMPUTE | !!(stages & graphics)
+                                                                           << POINT_GRAPHICS;
 }
 
 typedef struct {

@@ -65,7 +65,8 @@ void descriptors_free(Device *device) {
 }
 
 static int compare_bindings(const void *a, const void *b) {
-    uint32_t first = ((const LayoutBinding *)a)->number, second = ((const LayoutBinding *)b)->number;
+    uint32_t first = ((const LayoutBinding *)a)->number,
+             second = ((const LayoutBinding *)b)->number;
     return (first > second) - (first < second);
 }
 

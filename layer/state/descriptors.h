@@ -78,7 +78,8 @@ static inline WriteTarget set_target(Device *device, VkDescriptorSet handle) {
     return set ? (WriteTarget){set->layout, &set->descriptors, set} : (WriteTarget){0};
 }
 
-void descriptors_write(Device *device, const WriteTarget *target, const VkWriteDescriptorSet *write);
+void descriptors_write(Device *device, const WriteTarget *target,
+                       const VkWriteDescriptorSet *write);
 void descriptors_write_template(Device *device, const WriteTarget *target,
                                 const UpdateTemplate *update, const void *data);
 void descriptors_copy(Device *device, const VkCopyDescriptorSet *copy);

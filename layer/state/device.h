@@ -15,15 +15,14 @@ typedef struct {
 #undef X
 } DeviceFunctions;
 
-#define INSTANCE_COMMANDS(X)                      \
-    X(DestroyInstance)                            \
-    X(EnumerateDeviceExtensionProperties)         \
-    X(GetPhysicalDeviceFeatures2)                 \
-    X(GetPhysicalDeviceMemoryProperties)          \
-    X(GetPhysicalDeviceProperties)                \
-    X(GetPhysicalDeviceProperties2)               \
-    X(GetPhysicalDeviceQueueFamilyProperties)     \
-    X(GetPhysicalDeviceToolProperties)            \
+#define INSTANCE_COMMANDS(X)                  \
+    X(DestroyInstance)                        \
+    X(EnumerateDeviceExtensionProperties)     \
+    X(GetPhysicalDeviceFeatures2)             \
+    X(GetPhysicalDeviceMemoryProperties)      \
+    X(GetPhysicalDeviceProperties)            \
+    X(GetPhysicalDeviceProperties2)           \
+    X(GetPhysicalDeviceQueueFamilyProperties) \
     X(SubmitDebugUtilsMessageEXT)
 
 typedef struct {
@@ -86,10 +85,10 @@ struct Device {
     uint64_t execution_count;
 
     VEC(Queue *) queue_list;
-    Timeline *outside;  // The presentation engine and the host, when they access images.
+    Timeline *outside; // The presentation engine and the host, when they access images.
     Log *outside_log;
-    Clock host;         // What the host has seen finish.
-    Clock exported;     // What other APIs and processes can have seen finish.
+    Clock host;     // What the host has seen finish.
+    Clock exported; // What other APIs and processes can have seen finish.
     uint64_t host_version, signal_count, batch_count, submission_count, frame_count;
     uint32_t parked_count;
     bool hold_batches; // Park each batch until the host has seen it finish.
@@ -106,4 +105,5 @@ void device_notify(Device *device, const Notice *notice);
 void device_lose_coverage(Device *device, const char *kind, const char *message);
 void device_doubt(Device *device, uint64_t position, const char *reason);
 
-#define DOUBT_SHARED "another API or process may have ordered them through a shared semaphore or fence"
+#define DOUBT_SHARED \
+    "another API or process may have ordered them through a shared semaphore or fence"

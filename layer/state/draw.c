@@ -58,8 +58,9 @@ void bind_vertex_buffers(CommandBuffer *buffer, uint32_t first, uint32_t count,
                          const VkDeviceSize *sizes, const VkDeviceSize *strides) {
     Graphics *graphics = graphics_of(buffer);
     for (uint32_t i = 0; graphics && i < count && (uint64_t)first + i < MAX_VERTEX_BINDINGS; i++) {
-        graphics->vertex_buffers[first + i] = buffer_descriptor(
-            FIND(buffer->device->buffers, buffers[i]), offsets[i], sizes ? sizes[i] : VK_WHOLE_SIZE);
+        graphics->vertex_buffers[first + i] =
+            buffer_descriptor(FIND(buffer->device->buffers, buffers[i]), offsets[i],
+                              sizes ? sizes[i] : VK_WHOLE_SIZE);
         if (strides)
             graphics->input.bindings[first + i].stride = (uint32_t)strides[i];
     }

@@ -56,8 +56,8 @@ static const struct {
     {F(A8_UNORM), F(A8_UNORM), 1, 1, 1},
 };
 
-static const uint8_t ASTC_BLOCKS[][2] = {{4, 4},  {5, 4},  {5, 5},   {6, 5},   {6, 6},
-                                         {8, 5},  {8, 6},  {8, 8},   {10, 5},  {10, 6},
+static const uint8_t ASTC_BLOCKS[][2] = {{4, 4},  {5, 4},   {5, 5},   {6, 5},  {6, 6},
+                                         {8, 5},  {8, 6},   {8, 8},   {10, 5}, {10, 6},
                                          {10, 8}, {10, 10}, {12, 10}, {12, 12}};
 
 typedef struct {

@@ -95,7 +95,8 @@ void host_signal(Device *device, VkSemaphore handle, uint64_t value) {
     if (!semaphore)
         return;
     lock_acquire(&device->lock);
-    semaphore_signal(semaphore, value, &device->host, (Notice){NOTICE_SIGNAL, .scope = scope_full()});
+    semaphore_signal(semaphore, value, &device->host,
+                     (Notice){NOTICE_SIGNAL, .scope = scope_full()});
     finish(device, NULL);
 }
 

@@ -30,17 +30,17 @@ typedef struct {
 } CommandRef;
 
 typedef enum {
-    NOTICE_BATCH_BEGIN, // batch. It follows all that the host had seen when it was submitted.
-    NOTICE_WAIT,        // batch, scope, signal (0 for one that stands for nothing)
-    NOTICE_EXECUTION,   // batch, execution; before its commands are replayed
-    NOTICE_HAZARDS,     // command, hazards
-    NOTICE_UNRESOLVED,  // command
-    NOTICE_SIGNAL,      // batch (NULL for the host or an acquire), scope, signal, previous_signal
-    NOTICE_BATCH_END,   // batch
-    NOTICE_HOST_SAW,    // signal: it has happened
-    NOTICE_HOST_WAITED, // host_call; after the NOTICE_HOST_SAW that it led to
+    NOTICE_BATCH_BEGIN,   // batch. It follows all that the host had seen when it was submitted.
+    NOTICE_WAIT,          // batch, scope, signal (0 for one that stands for nothing)
+    NOTICE_EXECUTION,     // batch, execution; before its commands are replayed
+    NOTICE_HAZARDS,       // command, hazards
+    NOTICE_UNRESOLVED,    // command
+    NOTICE_SIGNAL,        // batch (NULL for the host or an acquire), scope, signal, previous_signal
+    NOTICE_BATCH_END,     // batch
+    NOTICE_HOST_SAW,      // signal: it has happened
+    NOTICE_HOST_WAITED,   // host_call; after the NOTICE_HOST_SAW that it led to
     NOTICE_LOST_COVERAGE, // kind, message: both static
-    NOTICE_DESTROY,     // The last one.
+    NOTICE_DESTROY,       // The last one.
 } NoticeType;
 
 // A call in which the host waited for, or polled, the device.

@@ -3,12 +3,13 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/settings.h"
 
 enum { MAX_LABEL_BYTES = 256, MAX_LABEL_DEPTH = 8 };
 
 const char *command_kind_name(CommandKind kind) {
-    static const char *const NAMES[] = {"dispatch", "draw",    "transfer",    "attachments",
-                                        "other",    "outside", "barrier",     "wait_events",
+    static const char *const NAMES[] = {"dispatch",  "draw",       "transfer", "attachments",
+                                        "other",     "outside",    "barrier",  "wait_events",
                                         "set_event", "reset_event"};
     return NAMES[kind];
 }
@@ -129,11 +130,11 @@ void logs_free(Device *device) {
     VEC_FREE(device->held_logs);
 }
 
-#define APPEND(to, from)                                                                     \
-    do {                                                                                     \
-        if ((from).count)                                                                    \
+#define APPEND(to, from)                                                                      \
+    do {                                                                                      \
+        if ((from).count)                                                                     \
             memcpy((to).items + (to).count, (from).items, (from).count * sizeof *(to).items); \
-        (to).count += (from).count;                                                          \
+        (to).count += (from).count;                                                           \
     } while (0)
 
 void log_append(Log *log, const Log *secondary, uint32_t label, uint8_t flags) {
@@ -166,4 +167,12 @@ void log_append(Log *log, const Log *secondary, uint32_t label, uint8_t flags) {
     APPEND(log->dependencies, secondary->dependencies);
     APPEND(log->payload, secondary->payload);
     log->dispatch_count += secondary->dispatch_count;
+}
+
+bool log_label_matches(const Log *log, uint32_t label, const char *patterns) {
+    for (; label; label = log->labels.items[label - 1].parent)
+        if (patterns_match(patterns,
+                           (const char *)(log->payload.items + log->labels.items[label - 1].text)))
+            return true;
+    return false;
 }

@@ -113,6 +113,8 @@ static inline uint64_t log_origin(const Log *log, uint32_t index) {
 const char *command_kind_name(CommandKind kind);
 // "outer / inner", to be freed by the caller. NULL outside all labels.
 char *log_label_text(const Log *log, uint32_t label);
+// Whether a glob of the list matches the label or one around it.
+bool log_label_matches(const Log *log, uint32_t label, const char *patterns);
 
 // These take the device's lock.
 Log *log_create(Device *device, VkCommandBuffer handle);
@@ -130,13 +132,13 @@ static inline Command *log_add(Log *log, CommandKind kind, Call call, uint32_t l
     if (!VEC_RESERVE(log->commands, 1))
         return NULL;
     Command *command = &log->commands.items[log->commands.count++];
-    *command = (Command){.name = call.name,
-                         .first = kind < COMMAND_BARRIER ? log->accesses.count
-                                                         : log->dependencies.count,
-                         .site = call.site,
-                         .label = label,
-                         .kind = (uint8_t)kind,
-                         .flags = flags};
+    *command =
+        (Command){.name = call.name,
+                  .first = kind < COMMAND_BARRIER ? log->accesses.count : log->dependencies.count,
+                  .site = call.site,
+                  .label = label,
+                  .kind = (uint8_t)kind,
+                  .flags = flags};
     return command;
 }
 

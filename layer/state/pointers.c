@@ -49,7 +49,8 @@ void pointers_remove(Resource *buffer) {
     Range range = device_range(buffer);
     RangeCursor at = range_map_seek(&buffer->device->pointers, range.begin);
     bool had_segments = false;
-    for (Segment *segment; (segment = range_cursor_item(&at)) && segment->range.begin < range.end;) {
+    for (Segment *segment;
+         (segment = range_cursor_item(&at)) && segment->range.begin < range.end;) {
         if (segment->buffer == buffer) {
             range_cursor_remove(&at);
             free(segment);

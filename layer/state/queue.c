@@ -105,7 +105,8 @@ void batch_add_signal(Batch *batch, Semaphore *semaphore, uint64_t value,
         return;
     semaphore->has_signal = true;
     (void)VEC_PUSH(batch->signals,
-                   (SemaphoreUse){semaphore, semaphore->is_timeline ? value : ++semaphore->submitted,
+                   (SemaphoreUse){semaphore,
+                                  semaphore->is_timeline ? value : ++semaphore->submitted,
                                   scope_of_semaphore(stages)});
 }
 
@@ -259,7 +260,8 @@ static void force_through(const Batch *last) { // NOLINT(misc-no-recursion)
     queue->is_being_forced = false;
 }
 
-const Signal *queues_force_signal(Semaphore *semaphore, uint64_t value) { // NOLINT(misc-no-recursion)
+const Signal *queues_force_signal(Semaphore *semaphore,
+                                  uint64_t value) { // NOLINT(misc-no-recursion)
     const Signal *known = semaphore_find(semaphore, value);
     const Batch *best = NULL;
     uint64_t lowest = known ? known->value : UINT64_MAX, signalled;

@@ -76,22 +76,23 @@ static void use(RenderPass *pass, uint32_t subpass, uint32_t index, VkImageLayou
 }
 
 // Both versions of the create info name their members alike.
-#define USE_EACH(pass, subpass, references, count, resolves)                     \
-    for (uint32_t at = 0; (references) && at < (count); at++)                    \
+#define USE_EACH(pass, subpass, references, count, resolves)  \
+    for (uint32_t at = 0; (references) && at < (count); at++) \
     use(pass, subpass, (references)[at].attachment, (references)[at].layout, resolves)
-#define READ_ATTACHMENT(from)                                                    \
-    ((PassAttachment){(from).loadOp, (from).stencilLoadOp, (from).storeOp,       \
-                      (from).stencilStoreOp, (from).initialLayout, (from).finalLayout})
-#define READ_DEPENDENCY(from, scopes)                                            \
-    ((PassDependency){(from).srcSubpass, (from).dstSubpass,                      \
-                      {(scopes).srcStageMask, (scopes).dstStageMask,             \
-                       (scopes).srcAccessMask, (scopes).dstAccessMask}})
-#define READ_SUBPASS(pass, i, from)                                              \
-    do {                                                                         \
+#define READ_ATTACHMENT(from)                                                                     \
+    ((PassAttachment){(from).loadOp, (from).stencilLoadOp, (from).storeOp, (from).stencilStoreOp, \
+                      (from).initialLayout, (from).finalLayout})
+#define READ_DEPENDENCY(from, scopes)                                                        \
+    ((PassDependency){(from).srcSubpass,                                                     \
+                      (from).dstSubpass,                                                     \
+                      {(scopes).srcStageMask, (scopes).dstStageMask, (scopes).srcAccessMask, \
+                       (scopes).dstAccessMask}})
+#define READ_SUBPASS(pass, i, from)                                                       \
+    do {                                                                                  \
         USE_EACH(pass, i, (from).pInputAttachments, (from).inputAttachmentCount, false);  \
         USE_EACH(pass, i, (from).pColorAttachments, (from).colorAttachmentCount, false);  \
         USE_EACH(pass, i, (from).pResolveAttachments, (from).colorAttachmentCount, true); \
-        USE_EACH(pass, i, (from).pDepthStencilAttachment, 1, false);             \
+        USE_EACH(pass, i, (from).pDepthStencilAttachment, 1, false);                      \
     } while (0)
 
 void render_pass_create(Device *device, VkRenderPass handle, const VkRenderPassCreateInfo *info) {
@@ -206,11 +207,11 @@ static void add_operation(Log *log, const Graphics *graphics, uint32_t index,
                           VkImageAspectFlagBits aspect, bool storing) {
     const PassAttachment *given = &graphics->pass->attachments.items[index];
     bool is_stencil = aspect == VK_IMAGE_ASPECT_STENCIL_BIT;
-    Attachment attachment = {
-        .view = attachment_aspect(graphics->views.items[index], aspect),
-        .store = is_stencil ? given->stencil_store : given->store,
-        .is_color = aspect == VK_IMAGE_ASPECT_COLOR_BIT || (storing && given->is_resolve_target),
-        .read_only = !(given->written_aspects & aspect)};
+    Attachment attachment = {.view = attachment_aspect(graphics->views.items[index], aspect),
+                             .store = is_stencil ? given->stencil_store : given->store,
+                             .is_color = aspect == VK_IMAGE_ASPECT_COLOR_BIT ||
+                                         (storing && given->is_resolve_target),
+                             .read_only = !(given->written_aspects & aspect)};
     if (storing)
         attachment_store(log, graphics, &attachment);
     else
@@ -249,8 +250,9 @@ void record_begin_render_pass(CommandBuffer *buffer, Call call, const VkRenderPa
         VEC_EACH (view, framebuffer->views)
             (void)VEC_PUSH(graphics->views, *view);
         for (uint32_t i = 0; imageless && i < imageless->attachmentCount; i++)
-            (void)VEC_PUSH(graphics->views, view_descriptor(&device->image_views,
-                                                            HANDLE_VALUE(imageless->pAttachments[i])));
+            (void)VEC_PUSH(
+                graphics->views,
+                view_descriptor(&device->image_views, HANDLE_VALUE(imageless->pAttachments[i])));
         set_render_area(graphics, info->renderArea, framebuffer->layers, graphics->pass->view_mask);
         record_dependencies(buffer, call, false);
         record_operations(buffer, call, false);

@@ -117,8 +117,8 @@ CommandRef replay_find_command(const Device *device, const Use *use) {
         if ((*queue)->timeline && (*queue)->timeline->index == use->timeline)
             ref.queue = *queue;
     const Execution *execution;
-    for (uint64_t age = 0; ref.queue && !ref.submission && (execution = execution_back(device, age));
-         age++)
+    for (uint64_t age = 0;
+         ref.queue && !ref.submission && (execution = execution_back(device, age)); age++)
         if (execution->first_position <= use->position)
             ref.submission = execution->submission;
     return ref;

@@ -247,22 +247,3 @@ Texel image_texel(const ImageShape *shape, uint64_t offset) {
                    (uint32_t)(slice % shape->slices), (uint32_t)(row % shape->height),
                    (uint32_t)(offset % shape->width)};
 }
-
-static HandleTable *table_of(Device *device, uint32_t id) {
-    return id & 1 ? &device->images : &device->buffers;
-}
-
-Resource *resource_by_id(Device *device, uint32_t id) {
-    return id ? handles_at(table_of(device, id), id / 2 - 1) : NULL;
-}
-
-ResourceInfo resource_describe(Device *device, uint32_t id, uint64_t address) {
-    const Resource *resource = resource_by_id(device, id);
-    Range seen = {address & ADDRESS_MASK, (address & ADDRESS_MASK) + 1};
-    if (!resource ||
-        (!ranges_overlap(resource->range, seen) && !ranges_overlap(resource->in_memory, seen)))
-        return (ResourceInfo){0};
-    return (ResourceInfo){handles_copy_name(table_of(device, id), &resource->object),
-                          resource->object.handle, resource->range.begin, resource->shape,
-                          resource->is_image};
-}

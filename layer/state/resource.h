@@ -115,8 +115,9 @@ Descriptor view_descriptor(HandleTable *views, uint64_t handle);
 static inline uint64_t image_address(const Resource *image, uint32_t plane, uint32_t level,
                                      uint32_t slice) {
     const ImageShape *shape = &image->shape;
-    return image->range.begin + (((uint64_t)plane * shape->levels + level) * shape->slices + slice) *
-                                    shape->height * shape->width;
+    return image->range.begin +
+           (((uint64_t)plane * shape->levels + level) * shape->slices + slice) * shape->height *
+               shape->width;
 }
 
 // The real size of a level; `depth` counts slices.
@@ -128,15 +129,11 @@ typedef struct {
 
 Texel image_texel(const ImageShape *shape, uint64_t offset);
 
-// A resource as it was, for messages.
-typedef struct {
-    char *name; // The caller frees it. NULL if it has none.
-    uint64_t handle;
-    uint64_t first_address;
-    ImageShape shape;
-    bool is_image;
-} ResourceInfo;
+static inline HandleTable *resource_table(Device *device, uint32_t id) {
+    return id & 1 ? &device->images : &device->buffers;
+}
 
-// Zeroed if the resource has been destroyed. `address` is any that the caller saw it have.
-ResourceInfo resource_describe(Device *device, uint32_t id, uint64_t address);
-Resource *resource_by_id(Device *device, uint32_t id);
+// NULL if it has been destroyed. The id may have gone to another resource since.
+static inline Resource *resource_by_id(Device *device, uint32_t id) {
+    return id ? handles_at(resource_table(device, id), id / 2 - 1) : NULL;
+}

@@ -235,13 +235,13 @@ static void add_stage(Pipeline *pipeline, const VkPipelineShaderStageCreateInfo 
     const VkDebugUtilsObjectNameInfoEXT *name = CHAINED(info, DEBUG_UTILS_OBJECT_NAME_INFO_EXT);
     const VkPipelineCreateFlags2CreateInfo *flags =
         chain_find(pipeline_chain, VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO);
-    StageSource source = {
-        .bit = info->stage,
-        .entry_point = info->pName,
-        .specialization = info->pSpecializationInfo,
-        .chain = info->pNext,
-        .uses_heap = flags && flags->flags & VK_PIPELINE_CREATE_2_DESCRIPTOR_HEAP_BIT_EXT,
-        .site = site};
+    StageSource source = {.bit = info->stage,
+                          .entry_point = info->pName,
+                          .specialization = info->pSpecializationInfo,
+                          .chain = info->pNext,
+                          .uses_heap =
+                              flags && flags->flags & VK_PIPELINE_CREATE_2_DESCRIPTOR_HEAP_BIT_EXT,
+                          .site = site};
     if (module) {
         source.code = code_share(module->code);
         source.name = handles_copy_name(modules, &module->object);
@@ -270,16 +270,16 @@ void shader_object_create(Device *device, VkShaderEXT handle, const VkShaderCrea
                           SiteId site) {
     Pipeline *pipeline = pipeline_create(device, &device->shader_objects, HANDLE_VALUE(handle));
     if (pipeline)
-        add_shader(pipeline,
-                   (StageSource){.bit = info->stage,
-                                 .code = info->codeType == VK_SHADER_CODE_TYPE_SPIRV_EXT
-                                             ? code_create(info->pCode, info->codeSize)
-                                             : NULL,
-                                 .entry_point = info->pName,
-                                 .specialization = info->pSpecializationInfo,
-                                 .chain = info->pNext,
-                                 .uses_heap = info->flags & VK_SHADER_CREATE_DESCRIPTOR_HEAP_BIT_EXT,
-                                 .site = site});
+        add_shader(pipeline, (StageSource){.bit = info->stage,
+                                           .code = info->codeType == VK_SHADER_CODE_TYPE_SPIRV_EXT
+                                                       ? code_create(info->pCode, info->codeSize)
+                                                       : NULL,
+                                           .entry_point = info->pName,
+                                           .specialization = info->pSpecializationInfo,
+                                           .chain = info->pNext,
+                                           .uses_heap = info->flags &
+                                                        VK_SHADER_CREATE_DESCRIPTOR_HEAP_BIT_EXT,
+                                           .site = site});
 }
 
 void vertex_input_add_attribute(VertexInput *input, uint32_t binding, VkFormat format,

@@ -30,18 +30,23 @@ uint32_t atomic_family_bytes(uint32_t family) {
 }
 
 static inline AccessKind kind_of(Usage usage, const PlanTouch *touch) {
-    static const uint8_t READ_CLASSES[] = {
-        [TARGET_UNIFORM_BUFFER] = CLASS_COMPUTE_UNIFORM, [TARGET_STORAGE_BUFFER] = CLASS_COMPUTE_READ,
-        [TARGET_ADDRESS] = CLASS_COMPUTE_READ,           [TARGET_UNIFORM_TEXELS] = CLASS_COMPUTE_SAMPLED,
-        [TARGET_STORAGE_TEXELS] = CLASS_COMPUTE_READ,    [TARGET_SAMPLED_IMAGE] = CLASS_COMPUTE_SAMPLED,
-        [TARGET_STORAGE_IMAGE] = CLASS_COMPUTE_READ,     [TARGET_INPUT_ATTACHMENT] = 0};
-    AccessClass access_class = shader_class(
-        usage.stage, usage.effect == EFFECT_READ ? READ_CLASSES[usage.target] : CLASS_COMPUTE_WRITE);
-    return (AccessKind){
-        .slot = touch->slot,
-        .access_class = usage.target == TARGET_INPUT_ATTACHMENT ? CLASS_INPUT_ATTACHMENT : access_class,
-        .flags = (touch->exact && usage.stage == STAGE_COMPUTE ? ACCESS_EXACT : 0) |
-                 (usage.effect == EFFECT_ATOMIC ? ACCESS_ATOMIC : 0)};
+    static const uint8_t READ_CLASSES[] = {[TARGET_UNIFORM_BUFFER] = CLASS_COMPUTE_UNIFORM,
+                                           [TARGET_STORAGE_BUFFER] = CLASS_COMPUTE_READ,
+                                           [TARGET_ADDRESS] = CLASS_COMPUTE_READ,
+                                           [TARGET_UNIFORM_TEXELS] = CLASS_COMPUTE_SAMPLED,
+                                           [TARGET_STORAGE_TEXELS] = CLASS_COMPUTE_READ,
+                                           [TARGET_SAMPLED_IMAGE] = CLASS_COMPUTE_SAMPLED,
+                                           [TARGET_STORAGE_IMAGE] = CLASS_COMPUTE_READ,
+                                           [TARGET_INPUT_ATTACHMENT] = 0};
+    AccessClass access_class =
+        shader_class(usage.stage, usage.effect == EFFECT_READ ? READ_CLASSES[usage.target]
+                                                              : CLASS_COMPUTE_WRITE);
+    return (AccessKind){.slot = touch->slot,
+                        .access_class = usage.target == TARGET_INPUT_ATTACHMENT
+                                            ? CLASS_INPUT_ATTACHMENT
+                                            : access_class,
+                        .flags = (touch->exact && usage.stage == STAGE_COMPUTE ? ACCESS_EXACT : 0) |
+                                 (usage.effect == EFFECT_ATOMIC ? ACCESS_ATOMIC : 0)};
 }
 
 static uint32_t narrow(uint64_t value) {
@@ -161,7 +166,8 @@ static inline void add_elements(Log *log, const Descriptors *descriptors,
 
 static inline void add_bound(Log *log, Command *command, const Bindings *bindings,
                              const PlanSlot *slot, const PlanTouch *touch, Usage usage) {
-    const BoundSet *bound = slot->set < bindings->sets.count ? &bindings->sets.items[slot->set] : NULL;
+    const BoundSet *bound =
+        slot->set < bindings->sets.count ? &bindings->sets.items[slot->set] : NULL;
     const LayoutBinding *binding =
         bound && bound->layout ? layout_binding(bound->layout, slot->binding) : NULL;
     if (UNLIKELY(!binding || (!bound->set && binding->first_dynamic != UINT32_MAX))) {
@@ -169,19 +175,20 @@ static inline void add_bound(Log *log, Command *command, const Bindings *binding
         return;
     }
     Elements elements = elements_of(touch, binding, UINT32_MAX);
-    bool is_late = bound->set ? binding->is_late || (elements.end - elements.begin > MAX_LISTED_ELEMENTS &&
-                                                     binding->first_dynamic == UINT32_MAX)
-                              : bound->address != 0;
+    bool is_late = bound->set
+                       ? binding->is_late || (elements.end - elements.begin > MAX_LISTED_ELEMENTS &&
+                                              binding->first_dynamic == UINT32_MAX)
+                       : bound->address != 0;
     if (LIKELY(!is_late || binding->first_dynamic != UINT32_MAX)) {
         add_elements(log, bound->set ? &bound->set->descriptors : &bound->pushed, binding,
                      bound->dynamic_offsets.items, touch, usage);
     } else if (binding->count) {
         command->flags |= COMMAND_LATE;
-        (void)VEC_PUSH(log->late,
-                       (LateTouch){*touch, binding, bound->set, bound->address,
-                                   log->commands.count - 1, 0, 0,
-                                   bound->set ? bound->set->object.generation : 0, usage.stage,
-                                   usage.target, usage.effect, usage.atomic_bytes, usage.layer_axis});
+        (void)VEC_PUSH(log->late, (LateTouch){*touch, binding, bound->set, bound->address,
+                                              log->commands.count - 1, 0, 0,
+                                              bound->set ? bound->set->object.generation : 0,
+                                              usage.stage, usage.target, usage.effect,
+                                              usage.atomic_bytes, usage.layer_axis});
     }
 }
 
@@ -245,7 +252,8 @@ void record_shaders_end(Log *log, Command *command) {
     log_end_work(log, command);
     if (LIKELY(!(command->flags & COMMAND_LATE)))
         return;
-    for (uint32_t i = log->late.count; i-- && log->late.items[i].command == log->commands.count - 1;) {
+    for (uint32_t i = log->late.count;
+         i-- && log->late.items[i].command == log->commands.count - 1;) {
         log->late.items[i].recorded_first = command->first;
         log->late.items[i].recorded_count = command->count;
     }

@@ -14,11 +14,17 @@ static uint32_t end_of(int32_t offset, uint32_t extent) {
 
 void transfer_texels(Log *log, const Resource *image, const VkImageSubresourceLayers *layers,
                      VkOffset3D offset, VkExtent3D extent, AccessKind kind) {
-    Descriptor view =
-        image_descriptor(image, &(VkImageSubresourceRange){layers->aspectMask, layers->mipLevel, 1,
-                                                           layers->baseArrayLayer, layers->layerCount});
-    Box box = {MAX(offset.x, 0), end_of(offset.x, extent.width),
-               MAX(offset.y, 0), end_of(offset.y, extent.height), 0, UINT32_MAX, 0, 1};
+    Descriptor view = image_descriptor(
+        image, &(VkImageSubresourceRange){layers->aspectMask, layers->mipLevel, 1,
+                                          layers->baseArrayLayer, layers->layerCount});
+    Box box = {MAX(offset.x, 0),
+               end_of(offset.x, extent.width),
+               MAX(offset.y, 0),
+               end_of(offset.y, extent.height),
+               0,
+               UINT32_MAX,
+               0,
+               1};
     if (image && image->shape.is_3d) {
         box.slice_begin = MAX(offset.z, 0);
         box.slice_end = end_of(offset.z, extent.depth);
@@ -53,7 +59,8 @@ void transfer_image_copy(Log *log, const Resource *source, const Resource *targe
                          region->extent.depth};
     transfer_texels(log, source, &region->srcSubresource, region->srcOffset, region->extent,
                     exactly(read));
-    transfer_texels(log, target, &region->dstSubresource, region->dstOffset, extent, exactly(write));
+    transfer_texels(log, target, &region->dstSubresource, region->dstOffset, extent,
+                    exactly(write));
 }
 
 static VkExtent3D span_of(const VkOffset3D corners[2]) {
@@ -104,10 +111,12 @@ void transfer_buffer_image(Log *log, const Resource *buffer, const Resource *ima
                           ? extent.depth
                           : MIN(layers->layerCount, image->shape.slices - layers->baseArrayLayer);
     uint64_t rows = blocks(extent.height, format.block_height);
-    uint64_t slice_rows = blocks(MAX(region->bufferImageHeight, extent.height), format.block_height);
+    uint64_t slice_rows =
+        blocks(MAX(region->bufferImageHeight, extent.height), format.block_height);
     kind.flags = slices > 1 && slice_rows > rows ? 0 : kind.flags;
     add_runs(log, buffer, region->bufferOffset, slices ? (slices - 1) * slice_rows + rows : 0,
-             blocks(MAX(region->bufferRowLength, extent.width), format.block_width) * format.block_bytes,
+             blocks(MAX(region->bufferRowLength, extent.width), format.block_width) *
+                 format.block_bytes,
              blocks(extent.width, format.block_width) * format.block_bytes, kind);
 }
 

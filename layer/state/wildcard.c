@@ -46,8 +46,8 @@ static Member *insert(RangeCursor *at, Member member) {
 static Member *next_member(RangeCursor *at, Range rest) {
     Member *member = range_cursor_item(at);
     if (!member || member->range.begin > rest.begin)
-        return insert(at, (Member){{rest.begin,
-                                    member ? MIN(member->range.begin, rest.end) : rest.end}});
+        return insert(
+            at, (Member){{rest.begin, member ? MIN(member->range.begin, rest.end) : rest.end}});
     if (member->range.begin < rest.begin) {
         if (!insert(at, (Member){{member->range.begin, rest.begin}, member->count, member->last}))
             return NULL;
@@ -102,7 +102,8 @@ static void add_range(void *context, Range range) {
 
 static void remove_range(void *context, Range range) {
     const Change *change = context;
-    RangeCursor at = range_map_seek(&change->device->wildcards[change->index]->members, range.begin);
+    RangeCursor at =
+        range_map_seek(&change->device->wildcards[change->index]->members, range.begin);
     for (Member *member; range.begin < range.end && (member = next_member(&at, range));) {
         range.begin = member->range.end;
         if (member->count > 1) {
@@ -125,7 +126,8 @@ static void change_members(Device *device, uint32_t index, const Descriptor *des
 
 Range wildcard_range(Device *device, DescriptorSet *set, const LayoutBinding *binding) {
     EACH_BIT (index, device->wildcard_mask)
-        if (device->wildcards[index]->set == set && device->wildcards[index]->first == binding->first)
+        if (device->wildcards[index]->set == set &&
+            device->wildcards[index]->first == binding->first)
             return whole_copy(index);
     Wildcard *wildcard = ~device->wildcard_mask ? NEW(Wildcard) : NULL;
     if (!wildcard)
@@ -141,7 +143,8 @@ Range wildcard_range(Device *device, DescriptorSet *set, const LayoutBinding *bi
     return whole_copy(index);
 }
 
-void wildcards_store(Device *device, DescriptorSet *set, uint32_t at, const Descriptor *descriptor) {
+void wildcards_store(Device *device, DescriptorSet *set, uint32_t at,
+                     const Descriptor *descriptor) {
     lock_acquire(&device->lock);
     EACH_BIT (index, device->wildcard_mask) {
         const Wildcard *wildcard = device->wildcards[index];
@@ -184,7 +187,8 @@ static void mirror_access(Device *device, Access access) {
     access.flags &= access.stride ? ~ACCESS_EXACT : UINT8_MAX;
     access.stride = 0;
     EACH_BIT (index, device->wildcard_mask) {
-        for (Range rest = range, part; (part = next_covered(device->wildcards[index], &rest)).end;) {
+        for (Range rest = range, part;
+             (part = next_covered(device->wildcards[index], &rest)).end;) {
             access.range = moved(part, index);
             (void)VEC_PUSH(device->mirrored_accesses, access);
         }

@@ -34,7 +34,7 @@ bool accesses_conflict(const Access *a, const Access *b) {
     return ranges_overlap(a->range, b->range) &&
            kinds_conflict(a->access_class, a->flags, a->family, b->access_class, b->flags,
                           b->family) &&
-           patterns_meet(access_pattern(a), access_pattern(b),
-                         (Range){MAX(a->range.begin, b->range.begin),
-                                 MIN(a->range.end, b->range.end)});
+           patterns_meet(
+               access_pattern(a), access_pattern(b),
+               (Range){MAX(a->range.begin, b->range.begin), MIN(a->range.end, b->range.end)});
 }

@@ -28,6 +28,7 @@ typedef struct {
     uint32_t resource;      // For messages.
     uint16_t slot;          // In the shader's plan.
     uint8_t access_class, flags;
+    uint8_t texel_bytes; // Of a texel buffer.
 } Access;
 
 enum {

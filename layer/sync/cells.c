@@ -80,7 +80,8 @@ static Cell *next_inside(Cells *cells, RangeCursor *at, Range rest, bool fill) {
     Cell *cell = range_cursor_item(at);
     if (fill && (!cell || cell->range.begin > rest.begin))
         return insert(cells, at,
-                      (Range){rest.begin, cell ? MIN(cell->range.begin, rest.end) : rest.end}, NULL);
+                      (Range){rest.begin, cell ? MIN(cell->range.begin, rest.end) : rest.end},
+                      NULL);
     if (!cell || cell->range.begin >= rest.end)
         return NULL;
     if (cell->range.begin < rest.begin) {

@@ -72,9 +72,9 @@ static inline bool may_conflict(Range range, const Use *use, const Access *acces
                         access->flags, access->family))
         return false;
     return !(use->pattern.stride | access->stride) ||
-           patterns_meet(use->pattern, access_pattern(access),
-                         (Range){MAX(range.begin, access->range.begin),
-                                 MIN(range.end, access->range.end)});
+           patterns_meet(
+               use->pattern, access_pattern(access),
+               (Range){MAX(range.begin, access->range.begin), MIN(range.end, access->range.end)});
 }
 
 static void report(Engine *engine, HazardKind kind, const Cell *cell, const Use *use,
@@ -260,7 +260,8 @@ static void apply_to_range(Engine *engine, const Barrier *barrier, const Depende
         Use use = use_of(&write, barrier->timeline, engine->position, barrier->origin);
         remember(engine, write.range, &use, false);
     }
-    NewNote note = {&engine->timelines, source,
+    NewNote note = {&engine->timelines,
+                    source,
                     {.position = engine->position,
                      .scope = scope,
                      .timeline = barrier->timeline->index,

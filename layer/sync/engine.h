@@ -46,7 +46,7 @@ typedef struct {
     VEC(Backlogged) backlog;
     uint32_t backlog_first, window_first; // The window is the backlog since the last dependency.
     const Timeline *window_timeline;
-    ClassMask clear_classes; // Known to follow everything before the window.
+    ClassMask clear_classes;     // Known to follow everything before the window.
     Clock latest, before_window; // By lane, the position of the last use.
 } Engine;
 

@@ -64,7 +64,8 @@ Order use_order(const Cell *cell, const Use *use, const Timeline *timeline, unsi
     if (!writes)
         return reached ? ORDER_FULL : ORDER_NONE;
     Order order = reached ? ORDER_AVAILABLE : ORDER_NONE;
-    for (const Use *note = use + 1; note < cell->uses + cell->count && order != ORDER_FULL; note++) {
+    for (const Use *note = use + 1; note < cell->uses + cell->count && order != ORDER_FULL;
+         note++) {
         if (is_note_for(note, use)) {
             Order by_note = note_order(note, timeline, access_class);
             order = MAX(order, by_note);

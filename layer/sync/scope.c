@@ -12,7 +12,9 @@
 
 enum { MAX_SCOPES = 1 << 16, RECENT_BITS = 10 };
 
-#define X(name, vk_name) static const char STAGE_NAME_##name[] __attribute__((unused)) = "VK_PIPELINE_STAGE_2_" #vk_name;
+#define X(name, vk_name)                                                                 \
+    static const char STAGE_NAME_##name[] __attribute__((unused)) = "VK_PIPELINE_STAGE_" \
+                                                                    "2_" #vk_name;
 STAGES(X)
 #undef X
 
@@ -139,9 +141,10 @@ __attribute__((constructor)) static void build_tables(void) {
 #define X(name, vk_name) vk_stages[STAGE_##name] = VK_PIPELINE_STAGE_2_##vk_name;
     STAGES(X)
 #undef X
-#define X(name, stage, vk_name, writes)                                                            \
-    class_info[CLASS_##name] = (ClassInfo){STAGE_##stage, vk_stages[STAGE_##stage],                \
-                                           VK_ACCESS_2_##vk_name, STAGE_NAME_##stage, "VK_ACCESS_2_" #vk_name};
+#define X(name, stage, vk_name, writes)                                             \
+    class_info[CLASS_##name] =                                                      \
+        (ClassInfo){STAGE_##stage, vk_stages[STAGE_##stage], VK_ACCESS_2_##vk_name, \
+                    STAGE_NAME_##stage, "VK_ACCESS_2_" #vk_name};
     CLASSES(X)
 #undef X
     for (unsigned stage = 0; stage < STAGE_COUNT; stage++)

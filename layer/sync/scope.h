@@ -6,93 +6,93 @@
 #include <vulkan/vulkan_core.h>
 
 // X(name, the name inside VK_PIPELINE_STAGE_2_..._BIT)
-#define SHADER_STAGES(X)                            \
-    X(COMPUTE, COMPUTE_SHADER_BIT)                  \
-    X(VERTEX, VERTEX_SHADER_BIT)                    \
-    X(TESS_CONTROL, TESSELLATION_CONTROL_SHADER_BIT) \
+#define SHADER_STAGES(X)                                   \
+    X(COMPUTE, COMPUTE_SHADER_BIT)                         \
+    X(VERTEX, VERTEX_SHADER_BIT)                           \
+    X(TESS_CONTROL, TESSELLATION_CONTROL_SHADER_BIT)       \
     X(TESS_EVALUATION, TESSELLATION_EVALUATION_SHADER_BIT) \
-    X(GEOMETRY, GEOMETRY_SHADER_BIT)                \
-    X(TASK, TASK_SHADER_BIT_EXT)                    \
-    X(MESH, MESH_SHADER_BIT_EXT)                    \
+    X(GEOMETRY, GEOMETRY_SHADER_BIT)                       \
+    X(TASK, TASK_SHADER_BIT_EXT)                           \
+    X(MESH, MESH_SHADER_BIT_EXT)                           \
     X(FRAGMENT, FRAGMENT_SHADER_BIT)
 
-#define STAGES(X)                                        \
-    SHADER_STAGES(X)                                     \
-    X(INDIRECT, DRAW_INDIRECT_BIT)                       \
-    X(INDEX_INPUT, INDEX_INPUT_BIT)                      \
-    X(ATTRIBUTE_INPUT, VERTEX_ATTRIBUTE_INPUT_BIT)       \
-    X(FEEDBACK, TRANSFORM_FEEDBACK_BIT_EXT)              \
-    X(SHADING_RATE, FRAGMENT_SHADING_RATE_ATTACHMENT_BIT_KHR) \
-    X(EARLY_TESTS, EARLY_FRAGMENT_TESTS_BIT)             \
-    X(LATE_TESTS, LATE_FRAGMENT_TESTS_BIT)               \
-    X(COLOR_OUTPUT, COLOR_ATTACHMENT_OUTPUT_BIT)         \
-    X(CONDITION, CONDITIONAL_RENDERING_BIT_EXT)          \
-    X(COPY, COPY_BIT)                                    \
-    X(BLIT, BLIT_BIT)                                    \
-    X(RESOLVE, RESOLVE_BIT)                              \
-    X(CLEAR, CLEAR_BIT)                                  \
-    X(HOST, HOST_BIT)                                    \
-    /* Only ALL_COMMANDS names layout transitions. */    \
-    X(TRANSITION, ALL_COMMANDS_BIT)                      \
+#define STAGES(X)                                                       \
+    SHADER_STAGES(X)                                                    \
+    X(INDIRECT, DRAW_INDIRECT_BIT)                                      \
+    X(INDEX_INPUT, INDEX_INPUT_BIT)                                     \
+    X(ATTRIBUTE_INPUT, VERTEX_ATTRIBUTE_INPUT_BIT)                      \
+    X(FEEDBACK, TRANSFORM_FEEDBACK_BIT_EXT)                             \
+    X(SHADING_RATE, FRAGMENT_SHADING_RATE_ATTACHMENT_BIT_KHR)           \
+    X(EARLY_TESTS, EARLY_FRAGMENT_TESTS_BIT)                            \
+    X(LATE_TESTS, LATE_FRAGMENT_TESTS_BIT)                              \
+    X(COLOR_OUTPUT, COLOR_ATTACHMENT_OUTPUT_BIT)                        \
+    X(CONDITION, CONDITIONAL_RENDERING_BIT_EXT)                         \
+    X(COPY, COPY_BIT)                                                   \
+    X(BLIT, BLIT_BIT)                                                   \
+    X(RESOLVE, RESOLVE_BIT)                                             \
+    X(CLEAR, CLEAR_BIT)                                                 \
+    X(HOST, HOST_BIT)                                                   \
+    /* Only ALL_COMMANDS names layout transitions. */                   \
+    X(TRANSITION, ALL_COMMANDS_BIT)                                     \
     /* Ray tracing, video and the like: barriers chain through them. */ \
-    X(OTHER, NONE)                                       \
-    /* Part of every source scope that is not empty. */  \
+    X(OTHER, NONE)                                                      \
+    /* Part of every source scope that is not empty. */                 \
     X(ANY, NONE)
 
 typedef enum {
 #define X(name, vk_name) STAGE_##name,
     STAGES(X)
 #undef X
-    STAGE_COUNT,
+        STAGE_COUNT,
     SHADER_STAGE_COUNT = STAGE_FRAGMENT + 1
 } Stage;
 
 // X(name, stage, the name inside VK_ACCESS_2_..., whether it writes)
-#define SHADER_CLASSES(X, stage)                                  \
-    X(stage##_UNIFORM, stage, UNIFORM_READ_BIT, false)            \
-    X(stage##_SAMPLED, stage, SHADER_SAMPLED_READ_BIT, false)     \
-    X(stage##_READ, stage, SHADER_STORAGE_READ_BIT, false)        \
+#define SHADER_CLASSES(X, stage)                              \
+    X(stage##_UNIFORM, stage, UNIFORM_READ_BIT, false)        \
+    X(stage##_SAMPLED, stage, SHADER_SAMPLED_READ_BIT, false) \
+    X(stage##_READ, stage, SHADER_STORAGE_READ_BIT, false)    \
     X(stage##_WRITE, stage, SHADER_STORAGE_WRITE_BIT, true)
 
 // A class is an access type in one stage. Shader classes are in the order of their stages.
-#define CLASSES(X)                                                            \
-    SHADER_CLASSES(X, COMPUTE)                                                \
-    SHADER_CLASSES(X, VERTEX)                                                 \
-    SHADER_CLASSES(X, TESS_CONTROL)                                           \
-    SHADER_CLASSES(X, TESS_EVALUATION)                                        \
-    SHADER_CLASSES(X, GEOMETRY)                                               \
-    SHADER_CLASSES(X, TASK)                                                   \
-    SHADER_CLASSES(X, MESH)                                                   \
-    SHADER_CLASSES(X, FRAGMENT)                                               \
-    X(INPUT_ATTACHMENT, FRAGMENT, INPUT_ATTACHMENT_READ_BIT, false)           \
-    X(INDIRECT, INDIRECT, INDIRECT_COMMAND_READ_BIT, false)                   \
-    X(INDEX, INDEX_INPUT, INDEX_READ_BIT, false)                              \
-    X(ATTRIBUTE, ATTRIBUTE_INPUT, VERTEX_ATTRIBUTE_READ_BIT, false)           \
-    X(EARLY_DEPTH_READ, EARLY_TESTS, DEPTH_STENCIL_ATTACHMENT_READ_BIT, false) \
+#define CLASSES(X)                                                              \
+    SHADER_CLASSES(X, COMPUTE)                                                  \
+    SHADER_CLASSES(X, VERTEX)                                                   \
+    SHADER_CLASSES(X, TESS_CONTROL)                                             \
+    SHADER_CLASSES(X, TESS_EVALUATION)                                          \
+    SHADER_CLASSES(X, GEOMETRY)                                                 \
+    SHADER_CLASSES(X, TASK)                                                     \
+    SHADER_CLASSES(X, MESH)                                                     \
+    SHADER_CLASSES(X, FRAGMENT)                                                 \
+    X(INPUT_ATTACHMENT, FRAGMENT, INPUT_ATTACHMENT_READ_BIT, false)             \
+    X(INDIRECT, INDIRECT, INDIRECT_COMMAND_READ_BIT, false)                     \
+    X(INDEX, INDEX_INPUT, INDEX_READ_BIT, false)                                \
+    X(ATTRIBUTE, ATTRIBUTE_INPUT, VERTEX_ATTRIBUTE_READ_BIT, false)             \
+    X(EARLY_DEPTH_READ, EARLY_TESTS, DEPTH_STENCIL_ATTACHMENT_READ_BIT, false)  \
     X(EARLY_DEPTH_WRITE, EARLY_TESTS, DEPTH_STENCIL_ATTACHMENT_WRITE_BIT, true) \
-    X(LATE_DEPTH_WRITE, LATE_TESTS, DEPTH_STENCIL_ATTACHMENT_WRITE_BIT, true) \
-    X(COLOR_READ, COLOR_OUTPUT, COLOR_ATTACHMENT_READ_BIT, false)             \
-    X(COLOR_WRITE, COLOR_OUTPUT, COLOR_ATTACHMENT_WRITE_BIT, true)            \
-    X(CONDITION, CONDITION, CONDITIONAL_RENDERING_READ_BIT_EXT, false)        \
-    X(COPY_READ, COPY, TRANSFER_READ_BIT, false)                              \
-    X(COPY_WRITE, COPY, TRANSFER_WRITE_BIT, true)                             \
-    X(BLIT_READ, BLIT, TRANSFER_READ_BIT, false)                              \
-    X(BLIT_WRITE, BLIT, TRANSFER_WRITE_BIT, true)                             \
-    X(RESOLVE_READ, RESOLVE, TRANSFER_READ_BIT, false)                        \
-    X(RESOLVE_WRITE, RESOLVE, TRANSFER_WRITE_BIT, true)                       \
-    X(CLEAR_WRITE, CLEAR, TRANSFER_WRITE_BIT, true)                           \
-    X(HOST_READ, HOST, HOST_READ_BIT, false)                                  \
-    X(HOST_WRITE, HOST, HOST_WRITE_BIT, true)                                 \
-    X(TRANSITION, TRANSITION, MEMORY_WRITE_BIT, true)                         \
+    X(LATE_DEPTH_WRITE, LATE_TESTS, DEPTH_STENCIL_ATTACHMENT_WRITE_BIT, true)   \
+    X(COLOR_READ, COLOR_OUTPUT, COLOR_ATTACHMENT_READ_BIT, false)               \
+    X(COLOR_WRITE, COLOR_OUTPUT, COLOR_ATTACHMENT_WRITE_BIT, true)              \
+    X(CONDITION, CONDITION, CONDITIONAL_RENDERING_READ_BIT_EXT, false)          \
+    X(COPY_READ, COPY, TRANSFER_READ_BIT, false)                                \
+    X(COPY_WRITE, COPY, TRANSFER_WRITE_BIT, true)                               \
+    X(BLIT_READ, BLIT, TRANSFER_READ_BIT, false)                                \
+    X(BLIT_WRITE, BLIT, TRANSFER_WRITE_BIT, true)                               \
+    X(RESOLVE_READ, RESOLVE, TRANSFER_READ_BIT, false)                          \
+    X(RESOLVE_WRITE, RESOLVE, TRANSFER_WRITE_BIT, true)                         \
+    X(CLEAR_WRITE, CLEAR, TRANSFER_WRITE_BIT, true)                             \
+    X(HOST_READ, HOST, HOST_READ_BIT, false)                                    \
+    X(HOST_WRITE, HOST, HOST_WRITE_BIT, true)                                   \
+    X(TRANSITION, TRANSITION, MEMORY_WRITE_BIT, true)                           \
     /* The presentation engine and host image copies: no barrier names them. */ \
-    X(OUTSIDE_READ, OTHER, NONE, false)                                       \
+    X(OUTSIDE_READ, OTHER, NONE, false)                                         \
     X(OUTSIDE_WRITE, OTHER, NONE, true)
 
 typedef enum {
 #define X(name, stage, vk_name, writes) CLASS_##name,
     CLASSES(X)
 #undef X
-    CLASS_COUNT
+        CLASS_COUNT
 } AccessClass;
 
 typedef uint32_t StageMask;

@@ -1,0 +1,18 @@
+#include "base/memory_file.h"
+
+#include <stdlib.h>
+
+bool memory_file_open(MemoryFile *memory) {
+    *memory = (MemoryFile){0};
+    memory->file = open_memstream(&memory->text, &memory->bytes);
+    return memory->file;
+}
+
+char *memory_file_close(MemoryFile *memory) {
+    if (memory->file && (ferror(memory->file) | fclose(memory->file))) {
+        free(memory->text);
+        memory->text = NULL;
+    }
+    memory->file = NULL;
+    return memory->text;
+}

@@ -1,0 +1,50 @@
+// Finds the layer's instance or device from the loader's dispatch pointer, with which every
+// dispatchable handle starts.
+#pragma once
+
+#include "state/device.h"
+
+enum { MAX_DEVICES = 1024, MAX_INSTANCES = 1024 };
+
+// Static, so that a lack of memory cannot break the chain of layers.
+typedef struct {
+    void *_Atomic key;
+    VkDevice handle;
+    Device *device; // NULL if memory ran out: no command is hooked then.
+    PFN_vkGetDeviceProcAddr next_proc;
+    PFN_vkDestroyDevice next_destroy;
+    uint32_t process; // A forked child leaves its parent's devices alone.
+} DeviceEntry;
+
+extern DeviceEntry device_entries[MAX_DEVICES];
+
+static inline void *dispatch_key(const void *handle) {
+    return *(void *const *)handle;
+}
+
+static inline DeviceEntry *device_entry(const void *handle) {
+    void *key = dispatch_key(handle);
+    for (DeviceEntry *entry = device_entries; entry < device_entries + MAX_DEVICES; entry++)
+        if (LIKELY(atomic_load_explicit(&entry->key, memory_order_acquire) == key))
+            return entry;
+    return NULL;
+}
+
+// For hooks, which are handed out only for devices that have an entry.
+static inline Device *device_of(const void *handle) {
+    void *key = dispatch_key(handle);
+    DeviceEntry *entry = device_entries;
+    while (UNLIKELY(atomic_load_explicit(&entry->key, memory_order_acquire) != key))
+        entry++;
+    return entry->device;
+}
+
+// False, or NULL, if the table is full.
+bool registry_add_device(VkDevice handle, const DeviceEntry *entry);
+void registry_remove_device(DeviceEntry *entry);
+void registry_each_device(void (*visit)(Device *device));
+
+Instance *registry_add_instance(VkInstance handle);
+Instance *instance_of(const void *instance_or_physical_device); // NULL if unknown.
+// True if it was the last.
+bool registry_remove_instance(Instance *instance);
