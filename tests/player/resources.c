@@ -67,7 +67,8 @@ static Object *declare_buffer(Player *p, Statement *s, const char *name, VkBuffe
     VkExportMemoryAllocateInfo export = {VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO,
                                          .handleTypes = external.handleTypes};
     info.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO;
-    info.pNext = number_option(s, "external", 0) ? &external : NULL;
+    bool exported = number_option(s, "external", 0);
+    info.pNext = exported ? &external : p->device->unknown;
     info.flags = number_option(s, "sparse", 0) ? VK_BUFFER_CREATE_SPARSE_BINDING_BIT : 0;
     info.usage |= p->device->addresses ? VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT : 0;
     Object *buffer = keep(p, VK_OBJECT_TYPE_BUFFER, name);
@@ -75,7 +76,7 @@ static Object *declare_buffer(Player *p, Statement *s, const char *name, VkBuffe
     buffer->size = info.size;
     VkMemoryRequirements needs;
     vkGetBufferMemoryRequirements(handle, buffer->buffer, &needs);
-    VkDeviceSize offset = place(p, s, buffer, needs, info.pNext ? &export : NULL);
+    VkDeviceSize offset = place(p, s, buffer, needs, exported ? &export : p->device->unknown);
     if (info.flags)
         bind_sparse(p, buffer, needs.size, offset);
     else

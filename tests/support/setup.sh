@@ -30,3 +30,12 @@ install_build_packages() {
     install_debian ca-certificates gcc libc6-dev cmake ninja-build pkgconf libjansson-dev \
         uthash-dev glslc libvulkan-dev mesa-vulkan-drivers
 }
+
+# build FOLDER CMAKE_OPTION...: shows the build's output only if it fails.
+build() {
+    local output
+    echo "Building in $1/"
+    # A folder that someone has configured already keeps its generator.
+    output=$(CMAKE_GENERATOR=Ninja cmake -S . -B "$@" 2>&1 && cmake --build "$1" -j "$(nproc)" 2>&1) ||
+        { echo "$output" >&2 && return 1; }
+}
