@@ -128,8 +128,10 @@ static void add_resource(Dependency *d, Statement *s, Scope from, Scope to, Rang
 
 // `SOURCE DESTINATION [RESOURCE] [and ...]`; with no words, everything after everything.
 static void parse_dependency(Player *p, Statement *s, uint32_t at, Dependency *d) {
-    *d = (Dependency){{VK_STRUCTURE_TYPE_DEPENDENCY_INFO, .pMemoryBarriers = d->memory2,
-                       .pBufferMemoryBarriers = d->buffers2, .pImageMemoryBarriers = d->images2}};
+    device(p);
+    *d = (Dependency){{VK_STRUCTURE_TYPE_DEPENDENCY_INFO, p->device->unknown,
+                       .pMemoryBarriers = d->memory2, .pBufferMemoryBarriers = d->buffers2,
+                       .pImageMemoryBarriers = d->images2}};
     if (at == s->word_count) {
         add_global(d, scope(s, "all/memory_write"), scope(s, "all/memory_read+memory_write"));
         d->from = d->to = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;

@@ -211,11 +211,14 @@ static VkResult submit2(Player *p, const Semaphores *waits, const Semaphores *si
     for (uint32_t i = 0; i < p->last_batch_size; i++)
         buffers[i] = (VkCommandBufferSubmitInfo){VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, NULL,
                                                  p->last_batch[i]};
-    VkSubmitInfo2 info = {
-        VK_STRUCTURE_TYPE_SUBMIT_INFO_2,        .waitSemaphoreInfoCount = waits->count,
-        .pWaitSemaphoreInfos = waits->infos,    .commandBufferInfoCount = p->last_batch_size,
-        .pCommandBufferInfos = buffers,         .signalSemaphoreInfoCount = signals->count,
-        .pSignalSemaphoreInfos = signals->infos};
+    VkSubmitInfo2 info = {VK_STRUCTURE_TYPE_SUBMIT_INFO_2,
+                          p->device->unknown,
+                          .waitSemaphoreInfoCount = waits->count,
+                          .pWaitSemaphoreInfos = waits->infos,
+                          .commandBufferInfoCount = p->last_batch_size,
+                          .pCommandBufferInfos = buffers,
+                          .signalSemaphoreInfoCount = signals->count,
+                          .pSignalSemaphoreInfos = signals->infos};
     return VK(QueueSubmit2)(current_queue(p)->handle, 1, &info, done);
 }
 

@@ -113,8 +113,9 @@ static void bind_compute_pipeline(Player *p, Statement *s, const char *name, con
     if (!object) {
         Shader shader;
         shader_load(p, s, &shader, name, VK_SHADER_STAGE_COMPUTE_BIT);
-        VkComputePipelineCreateInfo info = {VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, NULL,
-                                            layout->pipeline_flags, shader.stage, layout->layout};
+        VkComputePipelineCreateInfo info = {VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+                                            p->device->unknown, layout->pipeline_flags,
+                                            shader.stage, layout->layout};
         if (p->device->api >= VK_API_VERSION_1_1)
             info.flags |= VK_PIPELINE_CREATE_DISPATCH_BASE_BIT;
         object = keep(p, VK_OBJECT_TYPE_PIPELINE, key);

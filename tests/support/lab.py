@@ -54,6 +54,8 @@ class Lab:
             "VK_VALIDATION_VALIDATE_SYNC": str(int(syncval)),
             "VK_VALIDATION_SYNCVAL_SHADER_ACCESSES_HEURISTIC": str(int(syncval)),
         }
+        if machine.SANITIZED:
+            env |= machine.SANITIZER_OPTIONS
         if driver == "null":  # It claims a limit of zero.
             env["VK_VALIDATION_MESSAGE_ID_FILTER"] = (
                 "UNASSIGNED-vkAllocateMemory-maxMemoryAllocationSize"

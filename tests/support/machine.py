@@ -11,10 +11,20 @@ SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("VKDEPS_BUILD", SOURCE / "build")).resolve()
 TOOLS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "vkdeps"
 SANITIZED = bool(os.environ.get("VKDEPS_SANITIZE"))
+SANITIZER_OPTIONS = {
+    "LD_PRELOAD": str(BUILD / "tests/support/libkeep_libraries.so"),
+    "ASAN_OPTIONS": "verify_asan_link_order=0",
+    "LSAN_OPTIONS": f"suppressions={SOURCE}/tests/support/leaks.txt:print_suppressions=0",
+    "UBSAN_OPTIONS": "print_stacktrace=1",
+    # The drivers and the loader are not instrumented, so their own synchronization is invisible.
+    "TSAN_OPTIONS": "ignore_noninstrumented_modules=1",
+}
 
 LAYER = "VK_LAYER_VKDEPS_tracker"
 LIBRARY = BUILD / "lib/libVkLayer_vkdeps.so"
 PLAYER = BUILD / "tests/player/player"
+COMMAND = BUILD / "bin/vkdeps"
+FAULT_LAYER = {"VK_LAYER_TEST_faults": BUILD / "tests/faults/libfault_layer.so"}
 VALIDATION = "VK_LAYER_KHRONOS_validation"
 
 # Debian's chromium ships a current loader and validation layer, SwiftShader and a null driver.

@@ -1,0 +1,10 @@
+add_library(fault_layer MODULE fault_layer.c)
+target_link_libraries(fault_layer PRIVATE vkdeps_vulkan_headers)
+
+# The layer's own objects, linked a second time with an allocator that fails on request.
+add_library(layer_short_of_memory MODULE $<TARGET_OBJECTS:vkdeps_layer> failing_allocator.c)
+get_target_property(libraries vkdeps_layer LINK_LIBRARIES)
+get_target_property(options vkdeps_layer LINK_OPTIONS)
+target_link_libraries(layer_short_of_memory PRIVATE ${libraries})
+target_link_options(layer_short_of_memory PRIVATE ${options}
+                    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=vasprintf)

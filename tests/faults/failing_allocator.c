@@ -1,0 +1,36 @@
+// Linked into a copy of the layer with --wrap, so that only the layer's own allocations fail.
+//   FAULT_ALLOCATION=N      The Nth fails.
+//   FAULT_ALLOCATION=N-     The Nth and all after it fail.
+//   FAULT_ALLOCATION=count  None fails, and each prints a line.
+#include <errno.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool fails(void) {
+    static atomic_long made;
+    const char *which = getenv("FAULT_ALLOCATION");
+    long number = ++made, chosen = strtol(which, NULL, 10);
+    bool failing = chosen && (number == chosen || (number > chosen && strchr(which, '-')));
+    if (!chosen)
+        puts("allocation");
+    if (failing) {
+        puts("failed");
+        errno = ENOMEM;
+    }
+    return failing;
+}
+
+#define WRAP(result, name, parameters, arguments, failure)    \
+    result __real_##name parameters;                          \
+    result __wrap_##name parameters {                         \
+        return fails() ? (failure) : __real_##name arguments; \
+    }
+
+WRAP(void *, malloc, (size_t bytes), (bytes), NULL)
+WRAP(void *, calloc, (size_t count, size_t bytes), (count, bytes), NULL)
+WRAP(void *, realloc, (void *block, size_t bytes), (block, bytes), NULL)
+WRAP(int, vasprintf, (char **text, const char *format, va_list rest), (text, format, rest), -1)
