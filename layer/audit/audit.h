@@ -1,0 +1,28 @@
+// The dependency graph and the barrier audit. A listener captures a bounded part of the run, which
+// is analysed when the report is written.
+#pragma once
+
+#include "audit/graph.h"
+
+void audit_attach(Device *device);
+void audit_restart(void); // In a forked child.
+
+// Whether the settings' capture window holds the batch.
+bool audit_in_window(const Batch *batch);
+
+// Measurements, from any thread and at any time after the batch has been analysed. All times of a
+// device are on one clock. `submission` and `position` are as in Execution. Repeats of captured
+// submissions add to the statistics; anything else is ignored.
+void audit_time_submission(const Device *device, uint64_t submission, uint64_t start_ns,
+                           uint64_t end_ns);
+// For work, its own start and end. For a barrier, twice the time at which all before it was done.
+void audit_time_command(const Device *device, uint64_t submission, uint64_t position,
+                        uint64_t start_ns, uint64_t end_ns);
+
+// Analyses what has been captured. Comes before all that follows.
+void audit_prepare(void);
+// The graphs are valid during the call, which must not call this header's functions.
+void audit_each_graph(void (*visit)(void *context, const Graph *graph), void *context);
+void audit_write_totals(Json *json);
+void audit_write_sections(Json *json);
+void audit_summarize(FILE *file);
