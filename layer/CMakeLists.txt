@@ -12,10 +12,11 @@ layer_folder(spirv vkdeps_base vkdeps_spirv_headers)
 layer_folder(sync vkdeps_base vkdeps_vulkan_headers)
 layer_folder(state vkdeps_sync vkdeps_spirv)
 layer_folder(report vkdeps_state)
+layer_folder(active vkdeps_report)
 
 file(GLOB hook_sources CONFIGURE_DEPENDS hooks/*.c)
 add_library(vkdeps_layer MODULE ${hook_sources})
-target_link_libraries(vkdeps_layer PRIVATE vkdeps_report)
+target_link_libraries(vkdeps_layer PRIVATE vkdeps_active)
 # The loader closes a layer with its last instance, but one report covers the whole process.
 target_link_options(vkdeps_layer PRIVATE LINKER:-z,nodelete LINKER:--as-needed)
 set_target_properties(vkdeps_layer PROPERTIES OUTPUT_NAME VkLayer_vkdeps

@@ -1,6 +1,7 @@
 // What all hooks share. A hook keeps the command's name, records it, and forwards it unchanged.
 #pragma once
 
+#include "active/active.h"
 #include "hooks/registry.h"
 #include "state/command_buffer.h"
 
@@ -27,7 +28,11 @@ extern const Hook barrier_hooks[], binding_hooks[], command_buffer_hooks[], debu
     CommandBuffer *buffer = command_buffer_find(device, handle)
 
 // Forwards a command that has just added to the log.
-#define FORWARD(name, ...) device->next.name(__VA_ARGS__)
+#define FORWARD(name, ...)                                                          \
+    do {                                                                            \
+        if (LIKELY(!active_sees_commands) || !buffer || active_before_call(buffer)) \
+            device->next.name(__VA_ARGS__);                                         \
+    } while (0)
 
 // Defines the hook that destroys an object of `table`. The object goes first, as the driver may
 // hand its handle to another thread at once.

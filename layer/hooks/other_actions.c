@@ -1,18 +1,17 @@
 // Every action command that has no hook of its own is recorded as unresolved.
 #include "hooks/hooks.h"
 
-static void record_action(VkCommandBuffer handle, Call call) {
-    CommandBuffer *buffer = command_buffer_find(device_of(handle), handle);
+static void record_action(CommandBuffer *buffer, Call call) {
     if (buffer)
         record_unresolved(buffer, COMMAND_OTHER, call,
                           "the layer does not know what this command touches");
 }
 
-#define X(name, parameters, ...)                       \
-    VOID_HOOK name parameters {                        \
-        Device *device = device_of(commandBuffer);     \
-        record_action(commandBuffer, THIS_CALL(name)); \
-        FORWARD(name, __VA_ARGS__);                    \
+#define X(name, parameters, ...)                \
+    VOID_HOOK name parameters {                 \
+        RECORDING(commandBuffer);               \
+        record_action(buffer, THIS_CALL(name)); \
+        FORWARD(name, __VA_ARGS__);             \
     }
 ACTION_COMMANDS(X)
 #undef X

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "active/active.h"
 #include "base/memory_file.h"
 #include "base/settings_table.h"
 #include "hooks/registry.h"
@@ -70,6 +71,7 @@ void process_start(const VkInstanceCreateInfo *info) {
     if (!started) {
         load_settings(info);
         report_watch_forks();
+        active_start();
     }
     started = true;
     lock_release(&lock);

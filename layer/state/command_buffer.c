@@ -79,13 +79,19 @@ void command_buffer_begin(CommandBuffer *buffer, const VkCommandBufferBeginInfo 
     buffer->log = log_restart(buffer->device, buffer->log);
     buffer->usage = info->flags;
     buffer->command_flags = continues ? COMMAND_IN_RENDER_PASS : 0;
-    buffer->label = 0;
+    buffer->label = buffer->forwarded = 0;
     unbind_all(buffer);
 }
 
 void command_buffer_execute(CommandBuffer *buffer, const CommandBuffer *secondary) {
-    if (secondary)
-        log_append(buffer->log, secondary->log, buffer->label, buffer->command_flags);
+    if (!secondary)
+        return;
+    uint8_t inherited = buffer->command_flags & ~COMMAND_IN_RENDER_PASS;
+    log_append(buffer->log, secondary->log, buffer->label, inherited);
+    buffer->forwarded = buffer->log->commands.count;
+    // A secondary may suspend a render pass, or resume and end one.
+    if (secondary->log->commands.count)
+        buffer->command_flags = inherited | (secondary->command_flags & COMMAND_IN_RENDER_PASS);
 }
 
 void command_buffer_end_label(CommandBuffer *buffer) {

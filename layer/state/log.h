@@ -26,7 +26,8 @@ enum {
     COMMAND_OF_RENDER_PASS = 1 << 2, // A subpass dependency: no command of its own.
     COMMAND_UNSEEN_SYNC = 1 << 3,    // A barrier with a structure that the layer does not know.
     COMMAND_CONDITIONAL = 1 << 4,
-    COMMAND_LEGACY = 1 << 5, // A barrier from before synchronization2.
+    COMMAND_LEGACY = 1 << 5,       // A barrier from before synchronization2.
+    COMMAND_FILTERED_OUT = 1 << 6, // See active/filter.h.
 };
 
 // The Vulkan command that is being recorded.
