@@ -28,10 +28,11 @@ extern const Hook barrier_hooks[], binding_hooks[], command_buffer_hooks[], debu
     CommandBuffer *buffer = command_buffer_find(device, handle)
 
 // Forwards a command that has just added to the log.
-#define FORWARD(name, ...)                                                          \
-    do {                                                                            \
-        if (LIKELY(!active_sees_commands) || !buffer || active_before_call(buffer)) \
-            device->next.name(__VA_ARGS__);                                         \
+#define FORWARD(name, ...) FORWARD_FROM(buffer, name, __VA_ARGS__)
+#define FORWARD_FROM(tracked, name, ...)                                                \
+    do {                                                                                \
+        if (LIKELY(!active_sees_commands) || !(tracked) || active_before_call(tracked)) \
+            device->next.name(__VA_ARGS__);                                             \
     } while (0)
 
 // Defines the hook that destroys an object of `table`. The object goes first, as the driver may

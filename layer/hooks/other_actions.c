@@ -7,11 +7,12 @@ static void record_action(CommandBuffer *buffer, Call call) {
                           "the layer does not know what this command touches");
 }
 
-#define X(name, parameters, ...)                \
-    VOID_HOOK name parameters {                 \
-        RECORDING(commandBuffer);               \
-        record_action(buffer, THIS_CALL(name)); \
-        FORWARD(name, __VA_ARGS__);             \
+#define X(name, parameters, ...)                                             \
+    VOID_HOOK name parameters {                                              \
+        Device *device = device_of(commandBuffer);                           \
+        CommandBuffer *tracked = command_buffer_find(device, commandBuffer); \
+        record_action(tracked, THIS_CALL(name));                             \
+        FORWARD_FROM(tracked, name, __VA_ARGS__);                            \
     }
 ACTION_COMMANDS(X)
 #undef X
