@@ -99,6 +99,9 @@ bool module_decoration(const Module *module, uint32_t id, uint32_t member, SpvDe
 // An integer or boolean constant, zero-extended. Specialization constants are refused.
 bool module_constant(const Module *module, uint32_t id, uint64_t *value);
 
+// The name of the main source file, or NULL.
+const char *module_source_name(const Module *module);
+
 // The OpEntryPoint, or no instruction.
 Inst module_entry_point(const Module *module, const char *name, uint32_t execution_model);
 const ModuleFunction *module_function(const Module *module, uint32_t id); // Or NULL.

@@ -111,7 +111,8 @@ Plan *plan_build(const PlanSource *source);
 void plan_free(Plan *plan);
 const PlanInfo *plan_info(const Plan *plan);
 
-// Writes at most one touch a slot, in slot order, and returns how many. Does not allocate.
+// Writes at most one touch a slot, in slot order, and returns how many. `touches` has room for
+// slot_count of them. Does not allocate.
 uint32_t plan_evaluate(const Plan *plan, const PlanInputs *inputs, PlanTouch *touches);
 
 // Looks, in bounded time, for an invocation that surely touches part of `wanted` through `slot`,

@@ -98,6 +98,19 @@ static void copy_text(const Module *module, Position position, SourceLine *line)
     }
 }
 
+const char *module_source_name(const Module *module) {
+    EACH_GLOBAL(inst, module) {
+        const char *name = "";
+        if (inst.opcode == SpvOpSource)
+            name = string_of(module, inst_word(inst, 3));
+        else if (debug_opcode(module, inst) == NonSemanticShaderDebugInfo100DebugCompilationUnit)
+            name = string_of(module, inst_word(module_definition(module, inst_word(inst, 7)), 5));
+        if (*name)
+            return name;
+    }
+    return NULL;
+}
+
 bool spirv_source_line(const uint32_t *words, size_t word_count, uint32_t instruction,
                        SourceLine *line) {
     Module module;

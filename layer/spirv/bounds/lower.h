@@ -1,0 +1,39 @@
+// Turns expressions into steps that compute their ranges once a dispatch's inputs are known.
+// Whatever does not depend on those inputs is computed here.
+#pragma once
+
+#include "spirv/walk/shader.h"
+
+// A witness can choose the iteration of this many nested loops.
+enum { WITNESS_MAX_LOOPS = 8, WITNESS_VARIABLES = VARIABLE_COUNT + WITNESS_MAX_LOOPS };
+
+// A node of Lowering.steps. Its `value` is the Op's detail, and `bits` its operands' width.
+typedef uint32_t Bound;
+
+typedef struct {
+    Shader *shader;
+    // Ids and loop counters become inputs, and guards narrow nothing.
+    bool for_witness;
+    uint32_t max_steps; // Past this, a range is the one that holds in every dispatch.
+    Graph steps;
+    IdMap done;
+    uint32_t depth, select_depth;
+} Lowering;
+
+bool lowering_init(Lowering *l, Shader *shader, bool for_witness, uint32_t max_steps);
+void lowering_free(Lowering *l);
+
+// `where` is a guard that holds; for a witness, the index of the innermost loop that is running.
+// NONE gives all 64-bit values.
+Bound lower(Lowering *l, Expr expr, uint32_t where);
+// False only if no invocation can satisfy the guard.
+Bound lower_feasible(Lowering *l, Expr guard);
+
+static inline bool bound_is_constant(const Lowering *l, Bound bound, Range *range) {
+    *range = graph_node(&l->steps, bound)->range;
+    return graph_node(&l->steps, bound)->op == OP_CONSTANT;
+}
+
+static inline unsigned lowered_bits(const Graph *g, Expr expr) {
+    return expr ? graph_node(g, expr)->bits : 64;
+}
