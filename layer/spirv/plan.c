@@ -28,7 +28,8 @@ static bool is_number(const Lowering *l, Bound bound, uint64_t value) {
     return bound_is_constant(l, bound, &range) && !range.span && range.low == value;
 }
 
-static bool add_touches(Plan *plan, Lowering *l, const Access *access, uint32_t slot, Roots *roots) {
+static bool add_touches(Plan *plan, Lowering *l, const Access *access, uint32_t slot,
+                        Roots *roots) {
     Bound feasible = lower_feasible(l, access->guard);
     for (Axis axis = 0; axis < AXIS_COUNT && !is_number(l, feasible, false); axis++) {
         Bound at = lower(l, access->at[axis], access->guard);
@@ -62,7 +63,7 @@ static void compile_active(Plan *plan, Lowering *l) {
     Expr guards[MAX_COUNTED_GUARDS];
     Bound roots[MAX_COUNTED_GUARDS * 3];
     uint32_t count = 0;
-    VEC_EACH(access, shader->accesses) {
+    VEC_EACH (access, shader->accesses) {
         uint32_t at = 0;
         while (at < count && guards[at] != access->guard)
             at++;
@@ -83,7 +84,8 @@ static bool compile_programs(Plan *plan, Shader *shader, const uint16_t *slot_of
     bool done = false;
     for (size_t i = 0; i < COUNT_OF(STEP_LIMITS) && !done; i++) {
         Lowering l;
-        done = lowering_init(&l, shader, false, STEP_LIMITS[i]) && compile_bounds(plan, &l, slot_of);
+        done =
+            lowering_init(&l, shader, false, STEP_LIMITS[i]) && compile_bounds(plan, &l, slot_of);
         if (done)
             compile_active(plan, &l);
         lowering_free(&l);
@@ -137,7 +139,8 @@ static void analyse(Plan *plan, const Module *module, const PlanSource *source) 
     shader_walk(&shader, module, source);
     memcpy(plan->info.workgroup_size, shader.workgroup_size, sizeof shader.workgroup_size);
     plan->info.shared_bytes = shader.shared_bytes;
-    const char *error = shader.graph.error ? shader.graph.error : compile(plan, module, source, &shader);
+    const char *error =
+        shader.graph.error ? shader.graph.error : compile(plan, module, source, &shader);
     if (error)
         plan->info.unresolved = error;
     shader_free(&shader);
@@ -196,9 +199,8 @@ static const uint8_t *padded_push(const Plan *plan, const PlanInputs *inputs) {
     return plan->info.push_bytes >= sizeof ZEROS ? inputs->push : ZEROS;
 }
 
-__attribute__((noinline)) static uint32_t evaluate_program(const Plan *plan,
-                                                           const PlanInputs *inputs,
-                                                           PlanTouch *touches) {
+__attribute__((noinline)) static uint32_t
+evaluate_program(const Plan *plan, const PlanInputs *inputs, PlanTouch *touches) {
     uint32_t count = 0;
     for (uint32_t slot = 0; slot < plan->info.slot_count; slot++)
         touches[slot] = (PlanTouch){plan->fixed[slot], .slot = (uint16_t)slot};
@@ -238,7 +240,8 @@ bool plan_witness(const Plan *plan, const PlanInputs *inputs, const PlanSizes *s
                   const PlanRegion *wanted, PlanWitness *witness) {
     if (slot >= plan->info.slot_count || !inputs->groups_known || is_empty(inputs))
         return false;
-    WitnessQuery query = {inputs, sizes, slot, &plan->info.slots[slot], plan->slots.bases[slot], *wanted};
+    WitnessQuery query = {inputs, sizes, slot, &plan->info.slots[slot], plan->slots.bases[slot],
+                          *wanted};
     if (query.description->target <= TARGET_STORAGE_TEXELS) {
         query.wanted.y_begin = query.wanted.z_begin = query.wanted.level_begin = 0;
         query.wanted.y_end = query.wanted.z_end = query.wanted.level_end = 1;
@@ -260,7 +263,8 @@ uint64_t plan_active_invocations(const Plan *plan, const PlanInputs *inputs) {
     const PlanRegion *box = &touch.region;
     if (plan->active.steps.count && (int64_t)box->begin > (int64_t)box->end)
         return 0;
-    uint64_t sides[] = {box->end - box->begin, box->y_end - box->y_begin, box->z_end - box->z_begin};
+    uint64_t sides[] = {box->end - box->begin, box->y_end - box->y_begin,
+                        box->z_end - box->z_begin};
     uint64_t count = 1;
     for (uint32_t axis = 0; axis < 3; axis++) {
         uint64_t launched = (uint64_t)inputs->groups[axis] * size[axis];

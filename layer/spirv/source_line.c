@@ -99,7 +99,7 @@ static void copy_text(const Module *module, Position position, SourceLine *line)
 }
 
 const char *module_source_name(const Module *module) {
-    EACH_GLOBAL(inst, module) {
+    EACH_GLOBAL (inst, module) {
         const char *name = "";
         if (inst.opcode == SpvOpSource)
             name = string_of(module, inst_word(inst, 3));

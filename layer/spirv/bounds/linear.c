@@ -55,7 +55,8 @@ static bool match_access(Shader *shader, const Access *access, Linear *linear) {
     sum_of(g, &offset, access->at[AXIS_X]);
     uint64_t start = offset.constant;
     *linear = (Linear){.width = access->width};
-    bool matches = access->slot.target <= TARGET_ADDRESS && offset.bits == 64 && offset.count <= 1 &&
+    bool matches = access->slot.target <= TARGET_ADDRESS && offset.bits == 64 &&
+                   offset.count <= 1 &&
                    (!offset.count || match_index(shader, offset.terms[0], &start, linear));
     linear->start = (uint32_t)start;
     return matches && start < MAX_START && access->width < MAX_START &&

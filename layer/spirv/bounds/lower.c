@@ -63,7 +63,10 @@ static Bound shortcut(Lowering *l, Op op, unsigned bits, Bound a, Bound b, Bound
     case OP_EQUAL:
         return !l->for_witness && (a_full || b_full) ? constant(l, range_full(1)) : NONE;
     case OP_AND:
-        return bits > 1 ? NONE : is_range(l, a, TRUE_RANGE) ? b : is_range(l, b, TRUE_RANGE) ? a : NONE;
+        return bits > 1                     ? NONE
+               : is_range(l, a, TRUE_RANGE) ? b
+               : is_range(l, b, TRUE_RANGE) ? a
+                                            : NONE;
     case OP_SELECT:
         return b == c ? b : NONE;
     case OP_IF_EQUAL:
@@ -80,10 +83,12 @@ static Bound step(Lowering *l, Op op, unsigned bits, uint64_t detail, Bound a, B
     for (int i = 0; i < 3; i++)
         known &= bound_is_constant(l, operands[i].expr, &ranges[i]) || !operands[i].expr;
     if (known)
-        return constant(l, range_apply(op, bits, (unsigned)detail, ranges[0], ranges[1], ranges[2]));
+        return constant(l,
+                        range_apply(op, bits, (unsigned)detail, ranges[0], ranges[1], ranges[2]));
     Bound simple = shortcut(l, op, bits, a, b, c);
     return simple ? simple
-                  : graph_intern(&l->steps, (Node){.op = op, .bits = bits, .count = 3, .value = detail},
+                  : graph_intern(&l->steps,
+                                 (Node){.op = op, .bits = bits, .count = 3, .value = detail},
                                  operands);
 }
 
@@ -134,8 +139,8 @@ static Bound lower_select(Lowering *l, Expr expr, uint32_t where) {
     Range decided;
     if (bound_is_constant(l, test, &decided) && !decided.span)
         return lower(l, graph_operand(g, expr, decided.low ? 1 : 2), where);
-    bool narrows = !l->for_witness && l->select_depth < MAX_SELECT_DEPTH &&
-                   graph_node(g, condition)->varying;
+    bool narrows =
+        !l->for_witness && l->select_depth < MAX_SELECT_DEPTH && graph_node(g, condition)->varying;
     l->select_depth += narrows;
     for (uint32_t i = 0; i < 2; i++) {
         Expr way = graph_operand(g, expr, 1 + i), guard = where;
@@ -161,9 +166,10 @@ static Bound lower_test(Lowering *l, const Loop *loop, Expr fact, bool passed) {
         Bound start = lower(l, test.start, loop->entry), limit = lower(l, test.limit, loop->entry);
         Bound gap = lower(l, expr_subtract(g, test.limit, test.start), loop->entry);
         Bound distance = step(l, OP_DISTANCE, bits, 0, start, limit, gap);
-        counts = step(l, OP_ITERATIONS, bits,
-                      (test.inclusive ? ITERATIONS_INCLUSIVE : 0) | (passed ? ITERATIONS_PASSED : 0),
-                      distance, limit, lower(l, test.step, loop->entry));
+        counts =
+            step(l, OP_ITERATIONS, bits,
+                 (test.inclusive ? ITERATIONS_INCLUSIVE : 0) | (passed ? ITERATIONS_PASSED : 0),
+                 distance, limit, lower(l, test.step, loop->entry));
     }
     id_map_put(&l->done, key, counts);
     return counts;
@@ -186,7 +192,7 @@ static Bound lower_counter(Lowering *l, uint32_t index, uint32_t where) {
     if (l->for_witness)
         return chosen_counter(l, index, where);
     Bound counts = constant(l, range_full(32));
-    EACH_LINK(link, g, loop->repeat) {
+    EACH_LINK (link, g, loop->repeat) {
         Expr fact = guard_fact(g, link);
         if (expr_is_invariant(g, fact, loop->counter))
             continue;
@@ -212,7 +218,8 @@ static Bound lower_operation(Lowering *l, Expr expr, uint32_t where) {
     case OP_GROUP_COUNT:
         return step(l, node.op, node.bits, node.value, NONE, NONE, NONE);
     case OP_GROUP_ID:
-        return step(l, l->for_witness ? OP_VARIABLE : OP_GROUP_ID, 32, node.value, NONE, NONE, NONE);
+        return step(l, l->for_witness ? OP_VARIABLE : OP_GROUP_ID, 32, node.value, NONE, NONE,
+                    NONE);
     case OP_VARIABLE:
         if (!l->for_witness)
             return constant(l, node.range);
@@ -270,7 +277,8 @@ static int64_t times_inside(const Graph *g, Expr whole, Expr part) {
         uint64_t has = term_of(g, whole, k).factor;
         int64_t each = sign_extend(term.factor, bits);
         if (!times && each)
-            times = each == -1 ? (int64_t)-(uint64_t)sign_extend(has, bits) : sign_extend(has, bits) / each;
+            times = each == -1 ? (int64_t) - (uint64_t)sign_extend(has, bits)
+                               : sign_extend(has, bits) / each;
         saved += ((uint64_t)times * term.factor & bit_mask(bits)) == has;
     }
     return saved > 0 ? times : 0;
@@ -296,7 +304,7 @@ static Bound narrowed_value(Lowering *l, FactSide at, Expr value) {
 }
 
 // What one side of a fact says about `expr`, whose terms all vary; NONE if nothing.
-static Bound bound_by_side(Lowering *l, Expr expr, FactSide at, bool *complete) {
+static Bound bound_by_side(Lowering *l, Expr expr, Expr guard, FactSide at, bool *complete) {
     Graph *g = &l->shader->graph;
     unsigned bits = expr_bits(g, expr);
     Expr value = at.fact.sides[at.side], part = varying_part(l, value);
@@ -315,11 +323,12 @@ static Bound bound_by_side(Lowering *l, Expr expr, FactSide at, bool *complete) 
         return NONE;
     *complete = part == expr;
     if (times) {
-        Bound rest = lower(l, expr_add_scaled(g, expr, value, -(uint64_t)times), at.before);
+        Bound rest = lower(l, expr_add_scaled(g, expr, value, -(uint64_t)times), guard);
         return add_scaled(l, bits, rest, known, (uint64_t)times);
     }
     Bound unscaled = lower(l, expr, at.before);
-    known = step(l, OP_ADD, bits, 0, known, lower(l, expr_subtract(g, part, value), at.before), NONE);
+    known =
+        step(l, OP_ADD, bits, 0, known, lower(l, expr_subtract(g, part, value), at.before), NONE);
     return step(l, OP_IF_SCALED, bits, 0, unscaled,
                 add_scaled(l, bits, number(l, 0), unscaled, (uint64_t)scale), known);
 }
@@ -331,11 +340,11 @@ static Bound lower_varying(Lowering *l, Expr expr, Expr guard) {
     Bound range = lower_operation(l, expr, guard);
     bool complete = false; // A fact about all of it, whose range includes the earlier facts.
     graph_spend(g, graph_node(g, guard)->depth / 4);
-    EACH_LINK(link, g, guard) {
+    EACH_LINK (link, g, guard) {
         FactSide at = {fact_comparison(g, guard_fact(g, link)), 0, guard_parent(g, link)};
         for (; at.side < 2 && (at.fact.op == OP_LESS || at.fact.op == OP_EQUAL); at.side++) {
             bool related = graph_node(g, at.fact.sides[at.side])->varying & varying;
-            Bound known = related ? bound_by_side(l, expr, at, &complete) : NONE;
+            Bound known = related ? bound_by_side(l, expr, guard, at, &complete) : NONE;
             if (!known)
                 continue;
             bool includes = complete && lower(l, expr, at.before) == range;

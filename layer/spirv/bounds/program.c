@@ -48,8 +48,9 @@ static bool add_step(Compiler *c, Bound bound) {
             place->last_use = 0;
         }
     }
-    Step step = {node->op,    node->bits,  (uint8_t)(node->value >> 32), node->value >> 40,
-                 operands[0], operands[1], operands[2],                  (uint32_t)node->value};
+    Step step = {node->op,          node->bits,           (uint8_t)(node->value >> 32),
+                 node->value >> 40, operands[0],          operands[1],
+                 operands[2],       (uint32_t)node->value};
     if (node->op != OP_TOUCH)
         step.out = c->free_count ? c->free[--c->free_count] : c->register_count++;
     if (node->op == OP_PUSH)
@@ -72,7 +73,8 @@ static bool add_all(Compiler *c) {
             continue;
         }
         c->places[bound].operand = OPERAND_CONSTANT | program->constants.count;
-        if (program->constants.count == OPERAND_CONSTANT || !VEC_PUSH(program->constants, node->range))
+        if (program->constants.count == OPERAND_CONSTANT ||
+            !VEC_PUSH(program->constants, node->range))
             return false;
     }
     return true;
@@ -113,16 +115,15 @@ Range step_result(const Program *program, const Step *step, const Range *registe
                    ? (Range){inputs->base[step->detail], inputs->groups[step->detail] - 1}
                    : range_full(32);
     default:
-        return range_apply(step->op, step->bits, step->detail,
-                           operand_range(program, registers, step->a),
-                           operand_range(program, registers, step->b),
-                           operand_range(program, registers, step->c));
+        return range_apply(
+            step->op, step->bits, step->detail, operand_range(program, registers, step->a),
+            operand_range(program, registers, step->b), operand_range(program, registers, step->c));
     }
 }
 
 void program_run(const Program *program, const PlanInputs *inputs, PlanTouch *touches) {
     Range registers[PROGRAM_MAX_REGISTERS];
-    VEC_EACH(step, program->steps) {
+    VEC_EACH (step, program->steps) {
         if (step->op != OP_TOUCH) {
             registers[step->out] = step_result(program, step, registers, inputs);
             continue;

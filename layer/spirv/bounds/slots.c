@@ -35,7 +35,7 @@ static bool same_use(const PlanSlot *a, const PlanSlot *b) {
 
 static Family *find_family(Families *families, const Family *wanted, uint32_t max_families) {
     uint32_t seen = 0;
-    VEC_EACH(family, *families) {
+    VEC_EACH (family, *families) {
         if (same_use(&family->first->slot, &wanted->first->slot) &&
             (++seen == max_families ||
              (family->push_words == wanted->push_words && family->element == wanted->element)))
@@ -59,9 +59,12 @@ static bool group(Families *families, const Shader *shader, uint32_t max_familie
             if (access->guard == EXPR_FALSE || access->unplaced)
                 continue;
             Expr element = access->at[AXIS_ELEMENT];
-            Family own = {access, graph_node(g, access->at[AXIS_X])->push_words,
-                          graph_node(g, element)->varying ? NONE : element, cause_of(g, access),
-                          access->slot.atomic_bytes, access->stays_in_buffer};
+            Family own = {access,
+                          graph_node(g, access->at[AXIS_X])->push_words,
+                          graph_node(g, element)->varying ? NONE : element,
+                          cause_of(g, access),
+                          access->slot.atomic_bytes,
+                          access->stays_in_buffer};
             Family *family = find_family(families, &own, max_families);
             complete &= family != NULL;
             if (!family)
@@ -113,7 +116,7 @@ bool slots_assign(Slots *slots, const Module *module, const Shader *shader, uint
     *slots = (Slots){0};
     if (!group(&families, shader, MAX_FAMILIES, slot_of) && !group(&families, shader, 1, slot_of))
         slots->unresolved = "it uses resources in more than 256 ways";
-    VEC_EACH(access, shader->accesses) {
+    VEC_EACH (access, shader->accesses) {
         if (access->unplaced && access->guard != EXPR_FALSE)
             slots->unresolved = access->unplaced;
     }

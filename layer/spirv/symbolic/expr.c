@@ -56,9 +56,9 @@ static Expr number(Graph *g, Node node, const Term *operands) {
 
 static Expr operation(Graph *g, Op op, unsigned bits, Expr a, Expr b, Expr c) {
     Node node = {.op = op, .bits = bits, .count = 1 + (b != NONE) + (c != NONE)};
-    node.range = range_apply(op, op == OP_SELECT ? bits : expr_bits(g, a), bits,
-                             graph_node(g, a)->range, graph_node(g, b)->range,
-                             graph_node(g, c)->range);
+    node.range =
+        range_apply(op, op == OP_SELECT ? bits : expr_bits(g, a), bits, graph_node(g, a)->range,
+                    graph_node(g, b)->range, graph_node(g, c)->range);
     return number(g, node, (Term[]){{a}, {b}, {c}});
 }
 
@@ -70,8 +70,9 @@ static Expr sum_intern(Graph *g, const Sum *sum) {
     Node node = {.op = OP_SUM, .bits = sum->bits, .count = sum->count, .value = sum->constant};
     node.range.low = sum->constant;
     for (unsigned i = 0; i < sum->count; i++)
-        node.range = range_apply(OP_MULTIPLY, sum->bits, 0, graph_node(g, sum->terms[i].expr)->range,
-                                 (Range){sum->terms[i].factor}, node.range);
+        node.range =
+            range_apply(OP_MULTIPLY, sum->bits, 0, graph_node(g, sum->terms[i].expr)->range,
+                        (Range){sum->terms[i].factor}, node.range);
     return number(g, node, sum->terms);
 }
 
@@ -138,9 +139,8 @@ Expr sum_finish(Graph *g, const Sum *sum) {
     for (unsigned i = 0; i < sum->count && sum->count > 1; i++) {
         Term term = sum->terms[i];
         uint64_t times;
-        Expr quotient = term.factor & sign_bit(sum->bits)
-                            ? rounded_quotient(g, term, sum->bits, &times)
-                            : NONE;
+        Expr quotient =
+            term.factor & sign_bit(sum->bits) ? rounded_quotient(g, term, sum->bits, &times) : NONE;
         if (!quotient)
             continue;
         Expr x = graph_operand(g, quotient, 0), divisor = graph_operand(g, quotient, 1);

@@ -70,7 +70,8 @@ static bool equals(const Graph *graph, Expr expr, const Node *node, const Term *
 Expr graph_intern(Graph *graph, Node node, const Term *operands) {
     if (!graph_spend(graph, 1 + node.count / 4))
         return NONE;
-    uint64_t key = hash_mix(hash_mix(hash_mix(node.op, node.bits << 8), node.value), node.range.span);
+    uint64_t key =
+        hash_mix(hash_mix(hash_mix(node.op, node.bits << 8), node.value), node.range.span);
     for (uint32_t i = 0; i < node.count; i++)
         key = hash_mix(hash_mix(key, operands[i].expr), operands[i].factor);
     Expr found = id_map_get(&graph->index, key);

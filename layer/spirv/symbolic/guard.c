@@ -16,7 +16,7 @@ static Expr positive(const Graph *g, Expr fact) {
 Expr guard_decide(Graph *g, Expr guard, Expr condition) {
     Expr test = positive(g, condition);
     graph_spend(g, graph_node(g, guard)->depth / 8);
-    EACH_LINK(link, g, guard) {
+    EACH_LINK (link, g, guard) {
         if (positive(g, guard_fact(g, link)) == test)
             return guard_fact(g, link) == condition ? EXPR_TRUE : EXPR_FALSE;
     }

@@ -36,7 +36,8 @@ static bool place_on_base(Walk *w, Access *access, const Sum *sum) {
     for (unsigned i = 0; i < sum->count; i++) {
         Base base = base_in(g, sum, sum->terms[i]);
         pointers += declared_as_pointer(w, base);
-        if (base.value && (!best.value || declared_as_pointer(w, base) > declared_as_pointer(w, best)))
+        if (base.value &&
+            (!best.value || declared_as_pointer(w, base) > declared_as_pointer(w, best)))
             best = base;
     }
     if (!best.value)

@@ -57,8 +57,8 @@ static Expr divide_signed(Graph *g, uint32_t opcode, Expr a, Expr b) {
     Expr result = negate_if(g, a_negative, expr_apply(g, op, magnitude(g, a), magnitude(g, b)));
     if (opcode != SpvOpSMod)
         return opcode == SpvOpSDiv ? negate_if(g, b_negative, result) : result;
-    Expr wrong_sign = expr_select(g, b_negative, less_signed(g, like(g, a, 0), result),
-                                  is_negative(g, result));
+    Expr wrong_sign =
+        expr_select(g, b_negative, less_signed(g, like(g, a, 0), result), is_negative(g, result));
     return expr_select(g, wrong_sign, expr_add(g, result, b), result);
 }
 
@@ -226,7 +226,9 @@ static Expr componentwise(Walk *w, Inst inst, uint32_t type, uint32_t opcode, ui
         Expr b = component(g, operand(w, inst, first + 1), i);
         Expr c = component(g, operand(w, inst, first + 2), i);
         bool second = opcode >= SpvOpIAddCarry && opcode <= SpvOpUMulExtended;
-        parts[i] = second ? overflow(g, opcode, a, b) : bits ? scalar(g, opcode, bits, a, b, c) : NONE;
+        parts[i] = second ? overflow(g, opcode, a, b)
+                   : bits ? scalar(g, opcode, bits, a, b, c)
+                          : NONE;
     }
     return from_components(g, parts, count);
 }

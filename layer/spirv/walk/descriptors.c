@@ -33,7 +33,8 @@ static const char *describe(const Walk *w, uint32_t variable, PlanSlot *slot) {
         return "a resource has no set and binding";
     if (storage == SpvStorageClassUniformConstant) {
         slot->target = image_target(type);
-        return type.opcode == SpvOpTypeImage ? NULL : "it uses an acceleration structure or a tensor";
+        return type.opcode == SpvOpTypeImage ? NULL
+                                             : "it uses an acceleration structure or a tensor";
     }
     bool writable =
         storage == SpvStorageClassStorageBuffer ||

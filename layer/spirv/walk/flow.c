@@ -25,7 +25,7 @@ static Inst phi_from(const Walk *w, Inst inst) {
     return inst.opcode == SpvOpPhi ? inst : (Inst){0};
 }
 
-#define EACH_PHI(phi, w, block)                                                       \
+#define EACH_PHI(phi, w, block)                                                        \
     for (Inst phi = phi_from(w, module_at((w)->module, (block)->begin)); (phi).length; \
          (phi) = phi_from(w, module_next((w)->module, phi)))
 
@@ -106,7 +106,8 @@ static Expr phi_operand(Walk *w, Inst phi, uint32_t from) {
 
 static void branch_to(Walk *w, Frame *frame, uint32_t label, Expr guard) {
     uint32_t target = id_state(w, label)->position - 1;
-    bool repeats = w->open_count > frame->outer_loops && w->open[w->open_count - 1].header == target;
+    bool repeats =
+        w->open_count > frame->outer_loops && w->open[w->open_count - 1].header == target;
     if (guard == EXPR_FALSE)
         return;
     if (target >= frame->order->count || (target <= frame->position && !repeats)) {
@@ -116,13 +117,13 @@ static void branch_to(Walk *w, Frame *frame, uint32_t label, Expr guard) {
     leave_loops(w, frame->outer_loops, target);
     const Block *block = &frame->order->items[target];
     uint32_t phis = 0, at = w->locals.count;
-    EACH_PHI(phi, w, block) {
+    EACH_PHI (phi, w, block) {
         phis++;
     }
     Edge *edge = new_edge(w, guard, w->locals.count, phis);
     if (!edge)
         return;
-    EACH_PHI(phi, w, block) {
+    EACH_PHI (phi, w, block) {
         edge->values[at++] = phi_operand(w, phi, frame->order->items[frame->position].label);
     }
     add_edge(w, &frame->pending[target], edge);
@@ -170,7 +171,7 @@ static void adopt_locals(Walk *w, const Edge *edge) {
 
 static void adopt_phis(Walk *w, const Block *block, const Edge *edge) {
     uint32_t at = w->locals.count;
-    EACH_PHI(phi, w, block) {
+    EACH_PHI (phi, w, block) {
         Expr value = at < edge->count ? edge->values[at++] : NONE;
         *id_state(w, inst_word(phi, 2)) =
             (IdState){complete_value(w, value, inst_word(phi, 1), CAUSE_OPERATION)};
@@ -196,7 +197,7 @@ static bool enter_block(Walk *w, Frame *frame) {
 
 static void walk_block(Walk *w, Frame *frame) {
     const Block *block = &frame->order->items[frame->position];
-    EACH_INST(inst, w->module, block->begin, block->end) {
+    EACH_INST (inst, w->module, block->begin, block->end) {
         if (w->guard == EXPR_FALSE || !graph_spend(w->g, 1 + inst.length / 8))
             return;
         if (inst.offset + inst.length == block->end)
@@ -211,7 +212,8 @@ static void walk_block(Walk *w, Frame *frame) {
 }
 
 static void close_finished_loops(Walk *w, Frame *frame) {
-    while (w->open_count > frame->outer_loops && w->open[w->open_count - 1].end <= frame->position) {
+    while (w->open_count > frame->outer_loops &&
+           w->open[w->open_count - 1].end <= frame->position) {
         OpenLoop loop = w->open[w->open_count - 1];
         Edge *back = take_joined(w, &frame->pending[loop.header]);
         close_loop(w, back, join_all(w, &frame->pending[MIN(loop.end, frame->order->count)]));
@@ -224,7 +226,7 @@ static void close_finished_loops(Walk *w, Frame *frame) {
 static void bind_parameters(Walk *w, const ModuleFunction *function, const Block *first,
                             const Expr *arguments, uint32_t count) {
     uint32_t index = 0;
-    EACH_INST(inst, w->module, function->begin, first->begin) {
+    EACH_INST (inst, w->module, function->begin, first->begin) {
         if (!graph_spend(w->g, 1) || inst.opcode != SpvOpFunctionParameter)
             continue;
         Expr value = index < count ? arguments[index++] : NONE;

@@ -82,7 +82,7 @@ static uint32_t built_in_of(const Walk *w, uint32_t id) {
 static void find_workgroup_size(Walk *w, uint32_t entry_function) {
     Graph *g = w->g;
     uint64_t size[3] = {0};
-    EACH_GLOBAL(inst, w->module) {
+    EACH_GLOBAL (inst, w->module) {
         bool mode = (inst.opcode == SpvOpExecutionMode || inst.opcode == SpvOpExecutionModeId) &&
                     inst_word(inst, 1) == entry_function;
         bool constant =
@@ -119,7 +119,8 @@ static Expr axis_built_in(Walk *w, uint32_t built_in, uint32_t axis) {
         return expr_constant(g, 32, w->shader->workgroup_size[axis]);
     case SpvBuiltInNumWorkgroups:
         return graph_intern(
-            g, (Node){.op = OP_GROUP_COUNT, .bits = 32, .value = axis, .range = {1, UINT32_MAX - 1}},
+            g,
+            (Node){.op = OP_GROUP_COUNT, .bits = 32, .value = axis, .range = {1, UINT32_MAX - 1}},
             NULL);
     default:
         return NONE;
@@ -234,13 +235,13 @@ void declare_variable(Walk *w, Inst variable) {
 }
 
 void declare_globals(Walk *w, uint32_t entry_function) {
-    EACH_GLOBAL(inst, w->module) {
+    EACH_GLOBAL (inst, w->module) {
         declare_constant(w, inst);
     }
     find_workgroup_size(w, entry_function);
     for (uint32_t axis = 0; axis < 3 && has_invocation_ids(w); axis++)
         w->shader->invocation[axis] = axis_built_in(w, SpvBuiltInGlobalInvocationId, axis);
-    EACH_GLOBAL(inst, w->module) {
+    EACH_GLOBAL (inst, w->module) {
         if (inst.opcode == SpvOpVariable || inst.opcode == SpvOpUntypedVariableKHR)
             declare_variable(w, inst);
     }

@@ -91,14 +91,16 @@ static Expr image_size(Walk *w, Inst inst) {
     Inst image = module_type_of(w->module, inst_word(inst, 3));
     uint32_t axes = axis_count(image);
     uint64_t level = 0;
-    if (inst.opcode == SpvOpImageQuerySizeLod && (!constant_of(w, inst_word(inst, 4), &level) || level))
+    if (inst.opcode == SpvOpImageQuerySizeLod &&
+        (!constant_of(w, inst_word(inst, 4), &level) || level))
         return NONE;
     Expr parts[3] = {NONE};
     for (uint32_t axis = 0; axis < axes; axis++) {
         bool layers = inst_word(image, IMAGE_DIM) == SpvDim1D && axis == 1;
         Expr size = descriptor_size(w, operand(w, inst, 3), layers ? 2 : axis);
         // The limit tells signed comparisons that a size is not negative.
-        parts[axis] = expr_resize(g, expr_apply(g, OP_MIN, size, expr_constant(g, 64, INT32_MAX)), 32);
+        parts[axis] =
+            expr_resize(g, expr_apply(g, OP_MIN, size, expr_constant(g, 64, INT32_MAX)), 32);
     }
     if (inst_word(image, IMAGE_DIM) == SpvDimCube)
         parts[2] = NONE;

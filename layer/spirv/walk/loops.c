@@ -101,7 +101,7 @@ static uint32_t local_behind(const Walk *w, uint32_t id) {
 
 // A guess that errs on the wide side. close_loop checks it.
 static void mark_stored(Walk *w, const Block *block, bool *stored) {
-    EACH_INST(inst, w->module, block->begin, block->end) {
+    EACH_INST (inst, w->module, block->begin, block->end) {
         if (!graph_spend(w->g, inst.length / 4))
             return;
         if (takes_no_pointer(inst.opcode) || inst.opcode == SpvOpLoad ||
@@ -300,14 +300,14 @@ void close_loop(Walk *w, const Edge *back, Edge *exit) {
 void resolve_shader(Walk *w) {
     Resolution r = begin_resolution(w, NONE);
     // In this order each definition finds those that it uses done, which keeps the recursion short.
-    VEC_EACH(carried, w->carried) {
+    VEC_EACH (carried, w->carried) {
         resolve(&r, carried->placeholder);
     }
-    VEC_EACH(loop, w->shader->loops) {
+    VEC_EACH (loop, w->shader->loops) {
         loop->entry = resolve(&r, loop->entry);
         loop->repeat = resolve(&r, loop->repeat);
     }
-    VEC_EACH(access, w->shader->accesses) {
+    VEC_EACH (access, w->shader->accesses) {
         access->guard = resolve(&r, access->guard);
         for (Axis axis = 0; axis < AXIS_COUNT && access->guard != EXPR_FALSE; axis++)
             access->at[axis] = resolve(&r, access->at[axis]);

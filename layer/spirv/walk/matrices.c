@@ -31,7 +31,8 @@ static void use_lines(Walk *w, Use use, Inst matrix, uint32_t order, uint32_t st
         Expr units =
             expr_multiply(g, expr_resize(g, line, 64), expr_resize(g, value_of(w, stride), 64));
         use.offset = expr_affine(g, units, unit.bytes, 0);
-        use.extent = (LayoutExtent){(by_column ? rows : columns) * component_bytes(w, matrix), true};
+        use.extent =
+            (LayoutExtent){(by_column ? rows : columns) * component_bytes(w, matrix), true};
     }
     use_memory(w, &use);
 }
@@ -118,7 +119,8 @@ static void use_tensor(Walk *w, Use use, Inst matrix, uint32_t layout) {
         index = expr_add(g, index, expr_multiply(g, at, tensor.field[TENSOR_STRIDE][axis]));
     }
     use.extent.bytes = component_bytes(w, matrix);
-    use.offset = use.extent.bytes ? expr_affine(g, expr_resize(g, index, 64), use.extent.bytes, 0) : NONE;
+    use.offset =
+        use.extent.bytes ? expr_affine(g, expr_resize(g, index, 64), use.extent.bytes, 0) : NONE;
     use_memory(w, &use);
     w->guard = guard;
 }
@@ -173,13 +175,15 @@ static void map_elements(Walk *w, Inst inst) {
 }
 
 bool execute_matrix(Walk *w, Inst inst, Expr *result) {
-    bool nv = inst.opcode == SpvOpCooperativeMatrixLoadNV || inst.opcode == SpvOpCooperativeMatrixStoreNV;
+    bool nv =
+        inst.opcode == SpvOpCooperativeMatrixLoadNV || inst.opcode == SpvOpCooperativeMatrixStoreNV;
     Use store = {inst, inst_word(inst, 1), EFFECT_WRITE};
     switch (inst.opcode) {
     case SpvOpCooperativeMatrixLoadKHR:
     case SpvOpCooperativeMatrixLoadNV:
-        use_lines(w, (Use){inst, inst_word(inst, 3), EFFECT_READ}, definition(w, inst_word(inst, 1)),
-                  inst_word(inst, 4 + nv), inst_word(inst, 5 - nv));
+        use_lines(w, (Use){inst, inst_word(inst, 3), EFFECT_READ},
+                  definition(w, inst_word(inst, 1)), inst_word(inst, 4 + nv),
+                  inst_word(inst, 5 - nv));
         return true;
     case SpvOpCooperativeMatrixStoreKHR:
     case SpvOpCooperativeMatrixStoreNV:

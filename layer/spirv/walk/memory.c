@@ -34,7 +34,8 @@ void note_use(Walk *w, uint32_t id) {
         return;
     state->counted = true;
     uint64_t bytes = id_state(w, state->layout.type)->packed_bytes, total = w->shader->shared_bytes;
-    bool aliased = module_decoration(w->module, state->layout.type, NO_MEMBER, SpvDecorationBlock, NULL);
+    bool aliased =
+        module_decoration(w->module, state->layout.type, NO_MEMBER, SpvDecorationBlock, NULL);
     w->shader->shared_bytes = MIN(aliased ? MAX(total, bytes) : total + bytes, UINT32_MAX);
 }
 
@@ -48,8 +49,8 @@ static Expr chain_offset(Walk *w, const Chain *chain, Layout layout, uint32_t fi
     Expr offset = expr_constant(g, 64, 0);
     for (uint32_t i = first; i < chain->inst.length && offset; i++) {
         Expr index = operand(w, chain->inst, i);
-        uint32_t member = expr_is(g, index, OP_CONSTANT) ? MIN(expr_value(g, index), NO_MEMBER)
-                                                         : NO_MEMBER;
+        uint32_t member =
+            expr_is(g, index, OP_CONSTANT) ? MIN(expr_value(g, index), NO_MEMBER) : NO_MEMBER;
         uint32_t start, stride;
         offset = layout_step(w->module, &layout, member, &start, &stride)
                      ? add_index(g, expr_affine(g, offset, 1, start), index, stride)
@@ -70,7 +71,8 @@ static Expr moved_offset(Walk *w, const Chain *chain) {
     Expr offset = chain_offset(w, chain, chain->layout, chain->first_index + chain->steps_over);
     uint32_t stride;
     uint64_t steps;
-    if (!chain->steps_over || (constant_of(w, inst_word(inst, chain->first_index), &steps) && !steps))
+    if (!chain->steps_over ||
+        (constant_of(w, inst_word(inst, chain->first_index), &steps) && !steps))
         return offset;
     return module_decoration(w->module, type_id_of(w, chain->base), NO_MEMBER,
                              SpvDecorationArrayStride, &stride)

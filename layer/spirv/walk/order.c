@@ -45,7 +45,7 @@ static bool begin_visit(Walk *w, const ModuleFunction *function, uint32_t id, Vi
         return true;
     id_state(w, id)->position = VISITING;
     Visit visit = {.block = {id, label.offset + label.length}};
-    EACH_INST(inst, w->module, visit.block.begin, function->end) {
+    EACH_INST (inst, w->module, visit.block.begin, function->end) {
         if (inst.opcode == SpvOpLabel)
             break;
         if (inst.opcode == SpvOpLoopMerge || inst.opcode == SpvOpSelectionMerge)
@@ -102,7 +102,7 @@ const BlockOrder *block_order(Walk *w, const ModuleFunction *function) {
     }
     for (uint32_t i = 0; i < order->count; i++)
         id_state(w, order->items[i].label)->position = i + 1;
-    VEC_EACH(block, *order) {
+    VEC_EACH (block, *order) {
         if (block->loop_end)
             block->loop_end = id_state(w, block->loop_end)->position - 1;
     }

@@ -154,7 +154,7 @@ Expr array_length(Walk *w, Inst inst);
 Layout pointee_of(const Walk *w, uint32_t pointer);
 
 // descriptors.c
-uint32_t variable_type(const Walk *w, Inst variable); // Of what it holds.
+uint32_t variable_type(const Walk *w, Inst variable);   // Of what it holds.
 Inst descriptor_type(const Walk *w, uint32_t variable); // Without its array and its sampler.
 // An access to all of one descriptor, or an unplaced one if `resource` is no OP_RESOURCE.
 Access access_to(Walk *w, Inst inst, Expr resource, PlanEffect effect);
