@@ -1,0 +1,1 @@
+unit_test(format_test LIBRARIES vkdeps_state)

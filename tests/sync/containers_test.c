@@ -1,0 +1,108 @@
+// The range map, the handle table and strided patterns, each against a plain array.
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+
+#include <cmocka.h>
+
+#include "base/handles.h"
+#include "base/hash.h"
+#include "sync/access.h"
+
+enum { KEYS = 3000, ROUNDS = 200000 };
+
+static uint32_t key_of_round(uint32_t round) {
+    return (uint32_t)(hash_mix(hash_mix(7, round), 1) % KEYS);
+}
+
+static void keep(void *item) {
+    (void)item;
+}
+
+static void range_map_keeps_its_order(void **state) {
+    (void)state;
+    static Range ranges[KEYS];
+    static bool present[KEYS];
+    RangeMap map = {0};
+    for (uint32_t round = 0; round < ROUNDS; round++) {
+        uint32_t key = key_of_round(round), next = key;
+        while (next < KEYS && !present[next])
+            next++;
+        RangeCursor at = range_map_seek(&map, key * UINT64_C(10) + round % 7);
+        assert_ptr_equal(range_cursor_item(&at), next < KEYS ? &ranges[next] : NULL);
+        bool draining = round / (ROUNDS / 8) % 2;
+        if (next < KEYS && (draining || next == key)) {
+            range_cursor_remove(&at);
+            present[next] = false;
+        } else if (!draining) {
+            ranges[key] = (Range){key * UINT64_C(10), key * UINT64_C(10) + 7};
+            assert_true(range_cursor_insert(&at, &ranges[key]));
+            assert_ptr_equal(range_cursor_item(&at), &ranges[key]);
+            present[key] = true;
+        }
+    }
+    range_map_free(&map, keep);
+}
+
+static void handles_survive_churn(void **state) {
+    (void)state;
+    static Object *objects[KEYS];
+    HandleTable table = {0};
+    handles_init(&table, (ObjectType){sizeof(Object)});
+    for (uint32_t round = 0; round < ROUNDS; round++) {
+        uint32_t key = key_of_round(round);
+        uint64_t handle = (key + UINT64_C(1)) * 64;
+        assert_ptr_equal(handles_find(&table, handle), objects[key]);
+        if (objects[key])
+            handles_destroy(&table, handle);
+        objects[key] = objects[key] ? NULL : handles_create(&table, handle);
+    }
+    assert_true(table.all.count <= KEYS);
+    handles_free(&table);
+}
+
+static void a_repeated_handle_lives_until_its_last_destruction(void **state) {
+    (void)state;
+    HandleTable table = {0};
+    handles_init(&table, (ObjectType){sizeof(Object)});
+    Object *object = handles_create(&table, 5);
+    uint16_t generation = object->generation;
+    assert_null(handles_create(&table, 5));
+    handles_destroy(&table, 5);
+    assert_ptr_equal(handles_find(&table, 5), object);
+    handles_destroy(&table, 5);
+    assert_null(handles_find(&table, 5));
+    assert_int_not_equal(object->generation, generation);
+    handles_free(&table);
+}
+
+static bool has(Pattern pattern, uint64_t address) {
+    return (address + pattern.stride - pattern.phase) % pattern.stride < pattern.width;
+}
+
+static Pattern pattern_of_key(uint32_t key) {
+    uint32_t stride = 2 + key % 11;
+    return (Pattern){stride, 1 + key / 11 % (stride - 1), key / 121 % stride};
+}
+
+static void patterns_meet_when_they_share_an_address(void **state) {
+    (void)state;
+    const Range within = {100, 100 + 12 * 12};
+    for (uint32_t round = 0; round < ROUNDS / 10; round++) {
+        Pattern a = pattern_of_key(key_of_round(round)), b = pattern_of_key(key_of_round(~round));
+        bool shared = false;
+        for (uint64_t address = within.begin; address < within.end; address++) {
+            shared |= has(a, address) && has(b, address);
+            assert_int_equal(pattern_next_run(a, address).begin == address, has(a, address));
+        }
+        assert_int_equal(patterns_meet(a, b, within), shared);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(range_map_keeps_its_order), cmocka_unit_test(handles_survive_churn),
+        cmocka_unit_test(a_repeated_handle_lives_until_its_last_destruction),
+        cmocka_unit_test(patterns_meet_when_they_share_an_address)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
