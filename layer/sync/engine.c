@@ -265,7 +265,8 @@ static void apply_to_range(Engine *engine, const Barrier *barrier, const Depende
                     {.position = engine->position,
                      .scope = scope,
                      .timeline = barrier->timeline->index,
-                     .is_note = true}};
+                     .is_note = true},
+                    transition};
     cells_edit(&engine->cells, dependency->range, false, history_add_notes, &note);
 }
 

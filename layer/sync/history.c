@@ -110,7 +110,7 @@ static bool supersedes(const NewUse *new_use, const Cell *cell, const Use *old) 
         return false;
     if (same_source(use, old))
         return true;
-    if (!class_writes(use->access_class))
+    if (!class_writes(use->access_class) || use->family) // Nothing has ordered the two.
         return false;
     return use->flags & ACCESS_EXACT || new_use->follows_all ||
            use_order(cell, old, new_use->all->each.items[use->timeline], use->access_class) !=
@@ -172,7 +172,7 @@ static bool has_note(const Cell *cell, const Use *write, const Use *wanted) {
 
 static bool needs_note(const Cell *cell, const Use *write, const NewNote *new_note) {
     return !write->is_note && class_writes(write->access_class) &&
-           (write->position == new_note->note.position ||
+           (new_note->is_transition ||
             use_covered(cell, write, new_note->all, new_note->source, new_note->all->lane_count)) &&
            !has_note(cell, write, &new_note->note);
 }

@@ -33,6 +33,7 @@ typedef struct {
     const Timelines *all;
     const uint64_t *source;
     Use note;
+    bool is_transition; // The barrier has just written the cells itself.
 } NewNote;
 
 void history_add_notes(Cells *cells, Cell *cell, void *new_note);

@@ -10,7 +10,7 @@
 #define S(name) ((StageMask)1 << STAGE_##name)
 #define VK_STAGE(name) VK_PIPELINE_STAGE_2_##name##_BIT
 
-enum { MAX_SCOPES = 1 << 16, RECENT_BITS = 10 };
+enum { RECENT_BITS = 10 };
 
 #define X(name, vk_name)                                                                 \
     static const char STAGE_NAME_##name[] __attribute__((unused)) = "VK_PIPELINE_STAGE_" \
@@ -159,7 +159,7 @@ static const Scope *find_or_add(const Masks *masks) {
     KnownScope *found;
     lock_acquire(&known_lock);
     HASH_FIND(hh, known, masks, sizeof *masks, found);
-    if (!found && HASH_COUNT(known) < MAX_SCOPES && (found = NEW(KnownScope))) {
+    if (!found && (found = NEW(KnownScope))) {
         found->scope = expand(*masks);
         HASH_ADD(hh, known, scope.masks, sizeof *masks, found);
         if (!found->hh.tbl) {

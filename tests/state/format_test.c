@@ -40,7 +40,8 @@ static void aspects_pick_planes(void **state) {
     const VkFormat planar = VK_FORMAT_G8_B8_R8_3PLANE_420_UNORM;
     assert_int_equal(format_plane_mask(planar, VK_IMAGE_ASPECT_COLOR_BIT), 7);
     assert_int_equal(format_plane_mask(planar, VK_IMAGE_ASPECT_PLANE_2_BIT), 4);
-    assert_int_equal(format_plane_mask(VK_FORMAT_D16_UNORM_S8_UINT, VK_IMAGE_ASPECT_STENCIL_BIT), 2);
+    assert_int_equal(format_plane_mask(VK_FORMAT_D16_UNORM_S8_UINT, VK_IMAGE_ASPECT_STENCIL_BIT),
+                     2);
     assert_int_equal(format_plane_mask(VK_FORMAT_S8_UINT, VK_IMAGE_ASPECT_STENCIL_BIT), 1);
 }
 

@@ -43,17 +43,29 @@ static uint32_t pick(Game *game, uint32_t count) {
 #define ACCESS(name) VK_ACCESS_2_##name##_BIT
 
 static uint64_t pick_stages(Game *game) {
-    const uint64_t stages[] = {0, STAGE(COMPUTE_SHADER), STAGE(COMPUTE_SHADER), STAGE(COMPUTE_SHADER),
-        STAGE(DRAW_INDIRECT), STAGE(VERTEX_SHADER), STAGE(FRAGMENT_SHADER), STAGE(COPY), STAGE(CLEAR),
-        STAGE(ALL_TRANSFER), STAGE(ALL_COMMANDS), STAGE(TOP_OF_PIPE), STAGE(BOTTOM_OF_PIPE)};
+    const uint64_t stages[] = {0,
+                               STAGE(COMPUTE_SHADER),
+                               STAGE(COMPUTE_SHADER),
+                               STAGE(COMPUTE_SHADER),
+                               STAGE(DRAW_INDIRECT),
+                               STAGE(VERTEX_SHADER),
+                               STAGE(FRAGMENT_SHADER),
+                               STAGE(COPY),
+                               STAGE(CLEAR),
+                               STAGE(ALL_TRANSFER),
+                               STAGE(ALL_COMMANDS),
+                               STAGE(TOP_OF_PIPE),
+                               STAGE(BOTTOM_OF_PIPE)};
     uint64_t first = PICK(game, stages);
     return first | (pick(game, 3) ? 0 : PICK(game, stages));
 }
 
 static uint64_t pick_accesses(Game *game) {
-    const uint64_t accesses[] = {ACCESS(SHADER_READ), ACCESS(SHADER_WRITE), ACCESS(SHADER_STORAGE_READ),
-        ACCESS(SHADER_STORAGE_WRITE), ACCESS(UNIFORM_READ), ACCESS(TRANSFER_READ), ACCESS(TRANSFER_WRITE),
-        ACCESS(INDIRECT_COMMAND_READ), ACCESS(MEMORY_READ), ACCESS(MEMORY_WRITE)};
+    const uint64_t accesses[] = {ACCESS(SHADER_READ),         ACCESS(SHADER_WRITE),
+                                 ACCESS(SHADER_STORAGE_READ), ACCESS(SHADER_STORAGE_WRITE),
+                                 ACCESS(UNIFORM_READ),        ACCESS(TRANSFER_READ),
+                                 ACCESS(TRANSFER_WRITE),      ACCESS(INDIRECT_COMMAND_READ),
+                                 ACCESS(MEMORY_READ),         ACCESS(MEMORY_WRITE)};
     uint64_t mask = 0;
     for (uint32_t count = pick(game, 7); count--;)
         mask |= PICK(game, accesses);
@@ -66,9 +78,10 @@ static Range pick_range(Game *game) {
 }
 
 static Access pick_access(Game *game) {
-    static const AccessClass CHOICES[] = {CLASS_COMPUTE_READ, CLASS_COMPUTE_READ, CLASS_COMPUTE_WRITE,
-        CLASS_COMPUTE_WRITE, CLASS_COMPUTE_UNIFORM, CLASS_COMPUTE_SAMPLED, CLASS_INDIRECT,
-        CLASS_VERTEX_READ, CLASS_FRAGMENT_WRITE, CLASS_COPY_READ, CLASS_COPY_WRITE, CLASS_CLEAR_WRITE};
+    static const AccessClass CHOICES[] = {
+        CLASS_COMPUTE_READ,    CLASS_COMPUTE_READ,    CLASS_COMPUTE_WRITE, CLASS_COMPUTE_WRITE,
+        CLASS_COMPUTE_UNIFORM, CLASS_COMPUTE_SAMPLED, CLASS_INDIRECT,      CLASS_VERTEX_READ,
+        CLASS_FRAGMENT_WRITE,  CLASS_COPY_READ,       CLASS_COPY_WRITE,    CLASS_CLEAR_WRITE};
     Access access = {.range = pick_range(game)};
     access.access_class = PICK(game, CHOICES);
     access.flags = pick(game, 4) ? ACCESS_EXACT : 0;
@@ -93,7 +106,8 @@ static bool is_real(const Game *game, const Hazard *hazard, const ModelAccess *l
     for (int i = 0; i < game->model.access_count; i++) {
         const ModelAccess *earlier = &game->model.accesses[i];
         for (uint64_t address = hazard->range.begin;
-             earlier->position == hazard->earlier.position && address < hazard->range.end; address++)
+             earlier->position == hazard->earlier.position && address < hazard->range.end;
+             address++)
             if (model_pair_races(&game->model, earlier, later, address))
                 return true;
     }
@@ -149,7 +163,8 @@ static bool play_barrier(Game *game, uint32_t queue, int event) {
         entries[i] = (Dependency){scope_of(dependency->masks), dependency->range,
                                   .flags = dependency->is_ranged ? DEPENDENCY_RANGED : 0};
     }
-    ModelAccess transition = {queue, position,
+    ModelAccess transition = {queue,
+                              position,
                               {entries[0].range, .access_class = CLASS_TRANSITION},
                               model->dependency_count - (int)count};
     bool races = entries[0].flags && model_races(model, &transition);
@@ -170,15 +185,17 @@ static void play_set_event(Game *game, uint32_t queue, uint32_t event) {
     game->events[queue][event].timeline = NULL;
     engine_set_event(&game->engine, game->timelines[queue], &game->events[queue][event],
                      scope_of((Masks){stages})->src_stages);
-    game->event_sources[queue][event] = (ModelDependency){
-        queue, queue, game->engine.position, .event_stages = stages, .is_event = true};
+    game->event_sources[queue][event] = (ModelDependency){queue, queue, game->engine.position,
+                                                          .event_stages = stages, .is_event = true};
 }
 
 static void play_signal(Game *game, uint32_t queue, SavedSignal *signal) {
-    const Scope *scope = scope_of_semaphore(pick(game, 2) ? STAGE(ALL_COMMANDS) : pick_stages(game));
+    const Scope *scope =
+        scope_of_semaphore(pick(game, 2) ? STAGE(ALL_COMMANDS) : pick_stages(game));
     signal->clock.count = 0;
     engine_signal(&game->engine, game->timelines[queue], scope, &signal->clock);
-    signal->source = (ModelDependency){queue, .src_position = ++game->engine.position, .masks = scope->masks};
+    signal->source =
+        (ModelDependency){queue, .src_position = ++game->engine.position, .masks = scope->masks};
 }
 
 static void play_wait(Game *game, uint32_t queue, const SavedSignal *signal, uint64_t stages) {
@@ -197,7 +214,8 @@ static void play_host_wait(Game *game, const SavedSignal *signal) {
 }
 
 static bool play_step(Game *game) {
-    uint32_t queue = pick(game, game->queue_count), event = pick(game, EVENTS), choice = pick(game, 40);
+    uint32_t queue = pick(game, game->queue_count), event = pick(game, EVENTS),
+             choice = pick(game, 40);
     SavedSignal *signal = &game->signals[pick(game, SIGNALS)];
     if (choice < 20)
         play_work(game, queue);

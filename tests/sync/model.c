@@ -8,7 +8,7 @@
 // Stands for layout transitions, which only ALL_COMMANDS names.
 #define TRANSITIONS STAGE(ALL_COMMANDS)
 #define GRAPHICS (STAGE(VERTEX_SHADER) | STAGE(FRAGMENT_SHADER))
-#define EVERY_STAGE                                                                          \
+#define EVERY_STAGE                                                                         \
     (STAGE(DRAW_INDIRECT) | STAGE(COMPUTE_SHADER) | GRAPHICS | STAGE(COPY) | STAGE(CLEAR) | \
      TRANSITIONS)
 
@@ -53,7 +53,8 @@ static bool names_access(VkAccessFlags2 mask, const ModelAccess *access) {
     VkAccessFlags2 own = info_of(access)->vk_access;
     own |= writes(access) ? ACCESS(MEMORY_WRITE) : ACCESS(MEMORY_READ);
     own |= own & ACCESS(SHADER_STORAGE_WRITE) ? ACCESS(SHADER_WRITE) : 0;
-    own |= own & (ACCESS(SHADER_STORAGE_READ) | ACCESS(SHADER_SAMPLED_READ)) ? ACCESS(SHADER_READ) : 0;
+    own |=
+        own & (ACCESS(SHADER_STORAGE_READ) | ACCESS(SHADER_SAMPLED_READ)) ? ACCESS(SHADER_READ) : 0;
     return mask & own;
 }
 
@@ -77,11 +78,13 @@ static bool starts_chain(const ModelDependency *dependency, const ModelAccess *a
              (dependency->masks.is_semaphore || named(dependency->masks.src_stages) & stage)));
 }
 
-static bool chains(const ModelDependency *first, const ModelDependency *second, bool is_transition) {
+static bool chains(const ModelDependency *first, const ModelDependency *second,
+                   bool is_transition) {
     if (first->dst_queue != second->src_queue)
         return false;
     // What precedes all later commands precedes any barrier's work, and needs no event.
-    if (second_scope(first) == EVERY_STAGE && (is_transition || with_earlier(second->masks.src_stages)) &&
+    if (second_scope(first) == EVERY_STAGE &&
+        (is_transition || with_earlier(second->masks.src_stages)) &&
         first->dst_position < (second->is_event ? second->dst_position : second->src_position))
         return true;
     return first->dst_position < second->src_position && second_scope(first) & first_scope(second);
@@ -109,7 +112,8 @@ static bool ordered(const Model *model, const ModelAccess *earlier, const ModelA
         bool is_own = i == later->transition_of;
         reached[i] = i == earlier->transition_of || starts_chain(dependency, earlier, address);
         for (int before = 0; before < i && !reached[i]; before++)
-            reached[i] = reached[before] && chains(&model->dependencies[before], dependency, is_own);
+            reached[i] =
+                reached[before] && chains(&model->dependencies[before], dependency, is_own);
         if (reached[i] &&
             (later->transition_of >= 0 ? is_own : ends_chain(dependency, earlier, later, address)))
             return true;
@@ -132,7 +136,8 @@ bool model_pair_races(const Model *model, const ModelAccess *earlier, const Mode
 }
 
 bool model_races(const Model *model, const ModelAccess *later) {
-    for (uint64_t address = later->access.range.begin; address < later->access.range.end; address++) {
+    for (uint64_t address = later->access.range.begin; address < later->access.range.end;
+         address++) {
         for (int i = model->access_count; i--;) {
             const ModelAccess *earlier = &model->accesses[i];
             if (model_pair_races(model, earlier, later, address))
