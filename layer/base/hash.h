@@ -11,6 +11,17 @@
 #define uthash_malloc(bytes) mem_resize(NULL, bytes)
 #include <uthash.h>
 
+// Empties the table, and calls `release` on each of its items.
+#define HASH_FREE(head, release)                \
+    do {                                        \
+        __typeof__(head) item_ = (head), next_; \
+        HASH_CLEAR(hh, head);                   \
+        for (; item_; item_ = next_) {          \
+            next_ = item_->hh.next;             \
+            release(item_);                     \
+        }                                       \
+    } while (0)
+
 static inline uint64_t hash_mix(uint64_t hash, uint64_t value) {
     hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
     return hash ^ hash >> 32;

@@ -45,6 +45,6 @@ void registry_remove_device(DeviceEntry *entry);
 void registry_each_device(void (*visit)(Device *device));
 
 Instance *registry_add_instance(VkInstance handle);
-Instance *instance_of(const void *instance_or_physical_device); // NULL if unknown.
+Instance *instance_of(const void *handle); // Also of a physical device. NULL if unknown.
 // True if it was the last.
 bool registry_remove_instance(Instance *instance);

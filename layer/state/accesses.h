@@ -44,7 +44,7 @@ static inline void log_add_bytes(Log *log, const Descriptor *buffer, Range part,
         .texel_bytes = buffer->texel_bytes};
 }
 
-void log_add_texels(Log *log, const Descriptor *image, Box box, AccessKind kind);
+void log_add_texels(Log *log, const Descriptor *view, Box box, AccessKind kind);
 
 // Calls `visit` on the address ranges of a descriptor, joining those that follow each other.
 void descriptor_each_range(const Descriptor *descriptor, void (*visit)(void *context, Range range),

@@ -88,13 +88,13 @@ static inline Command *command_buffer_add(CommandBuffer *buffer, CommandKind kin
 void record_unresolved(CommandBuffer *buffer, CommandKind kind, Call call, const char *reason);
 
 void bind_pipeline(CommandBuffer *buffer, VkPipelineBindPoint point, VkPipeline handle);
-void bind_shader_object(CommandBuffer *buffer, VkShaderStageFlagBits stage, VkShaderEXT handle);
+void bind_shader_object(CommandBuffer *buffer, VkShaderStageFlagBits bit, VkShaderEXT handle);
 void bind_sets(CommandBuffer *buffer, PointMask points, uint32_t first, uint32_t count,
                const VkDescriptorSet *sets, uint32_t offset_count, const uint32_t *offsets);
 void bind_descriptor_offsets(CommandBuffer *buffer, PointMask points, VkPipelineLayout layout,
                              uint32_t first, uint32_t count, const uint32_t *indices,
                              const VkDeviceSize *offsets);
-WriteTarget push_target(CommandBuffer *buffer, Point point, VkPipelineLayout layout, uint32_t set);
+WriteTarget push_target(CommandBuffer *buffer, Point point, VkPipelineLayout handle, uint32_t set);
 
 static inline void push_constants(CommandBuffer *buffer, VkShaderStageFlags stages, uint32_t offset,
                                   uint32_t size, const void *values) {

@@ -97,6 +97,5 @@ DescriptorRead descriptor_buffer_read(Device *device, VkDeviceAddress set,
 }
 
 void descriptor_bytes_free(Device *device) {
-    while (device->known_descriptors)
-        forget_oldest(device);
+    HASH_FREE(device->known_descriptors, free);
 }

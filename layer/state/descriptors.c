@@ -56,12 +56,7 @@ void descriptors_free(Device *device) {
     handles_free(&device->templates);
     handles_free(&device->pipeline_layouts);
     handles_free(&device->set_layouts);
-    SetLayout *layout = device->known_layouts;
-    HASH_CLEAR(hh, device->known_layouts);
-    for (SetLayout *next; layout; layout = next) {
-        next = layout->hh.next;
-        free(layout);
-    }
+    HASH_FREE(device->known_layouts, free);
 }
 
 static int compare_bindings(const void *a, const void *b) {

@@ -6,8 +6,8 @@
 // The host saw all, or `any`, of the semaphores reach their values. `values` is NULL for fences.
 void host_saw_signals(Device *device, const HostCall *call, const void *handles,
                       const uint64_t *values, uint32_t count, bool any);
-// `queue` is NULL for all of them.
-void host_saw_idle(Device *device, const HostCall *call, Queue *queue);
+// `only` is NULL for all queues.
+void host_saw_idle(Device *device, const HostCall *call, Queue *only);
 void host_saw_event(Device *device, VkEvent handle);
 
 void host_signal(Device *device, VkSemaphore handle, uint64_t value);

@@ -252,7 +252,7 @@ static const Batch *first_signaller(const Queue *queue, const Semaphore *semapho
 static void force_through(const Batch *last) { // NOLINT(misc-no-recursion)
     Queue *queue = last->queue;
     queue->is_being_forced = true;
-    for (bool done = false; !done; run_first(queue)) {
+    for (bool done = false; !done && queue->parked; run_first(queue)) {
         done = queue->parked == last;
         VEC_EACH (wait, queue->parked->waits)
             queues_force_signal(wait->semaphore, wait->value);
@@ -282,8 +282,8 @@ const Signal *queues_force_signal(Semaphore *semaphore,
 }
 
 void queues_force_all(Device *device) {
-    while (device->parked_count) {
-        force_through(oldest_parked(device));
+    for (const Batch *oldest; (oldest = oldest_parked(device));) {
+        force_through(oldest);
         queues_advance(device);
     }
 }

@@ -60,7 +60,7 @@ void batch_add_wait(Batch *batch, Semaphore *semaphore, uint64_t value,
 void batch_add_signal(Batch *batch, Semaphore *semaphore, uint64_t value,
                       VkPipelineStageFlags2 stages);
 void batch_add_commands(Batch *batch, VkCommandBuffer handle);
-void batch_add_image(Batch *batch, VkSwapchainKHR swapchain, uint32_t index);
+void batch_add_image(Batch *batch, VkSwapchainKHR handle, uint32_t index);
 void batch_submit(Batch *batch);
 
 // Analyses the parked batches that have become ready.

@@ -243,7 +243,7 @@ void record_begin_render_pass(CommandBuffer *buffer, Call call, const VkRenderPa
     const Framebuffer *framebuffer = FIND(device->framebuffers, info->framebuffer);
     if (graphics)
         graphics->pass = framebuffer ? FIND(device->render_passes, info->renderPass) : NULL;
-    if (framebuffer && in_known_pass(buffer)) {
+    if (framebuffer && graphics && graphics->pass) {
         const VkRenderPassAttachmentBeginInfo *imageless =
             CHAINED(info, RENDER_PASS_ATTACHMENT_BEGIN_INFO);
         graphics->views.count = graphics->subpass = 0;

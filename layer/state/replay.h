@@ -6,7 +6,7 @@
 void replay_log(const Batch *batch, Log *log);
 
 // The engine's callback, and the notice for the hazards that it has collected since the last one.
-void replay_collect_hazard(void *device, const Hazard *hazard);
+void replay_collect_hazard(void *context, const Hazard *hazard);
 void replay_report_hazards(Device *device, const CommandRef *command);
 
 // The command that made a past access.

@@ -91,7 +91,7 @@ void memory_set_mapping(Device *device, VkDeviceMemory handle, uint64_t offset, 
                         void *pointer);
 void buffer_create(Device *device, VkBuffer handle, const VkBufferCreateInfo *info);
 void image_create(Device *device, VkImage handle, const VkImageCreateInfo *info);
-void resource_bind(Resource *resource, VkDeviceMemory memory, uint64_t offset);
+void resource_bind(Resource *resource, VkDeviceMemory handle, uint64_t offset);
 void buffer_view_create(Device *device, VkBufferView handle, const VkBufferViewCreateInfo *info);
 void image_view_create(Device *device, VkImageView handle, const VkImageViewCreateInfo *info);
 void swapchain_create(Device *device, VkSwapchainKHR handle, const VkSwapchainCreateInfoKHR *info);

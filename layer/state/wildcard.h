@@ -16,6 +16,5 @@ const Dependency *wildcards_mirror_dependencies(Device *device, const Dependency
                                                 uint32_t *count);
 
 // For a set that has wildcards. These take the lock.
-void wildcards_store(Device *device, DescriptorSet *set, uint32_t index,
-                     const Descriptor *descriptor);
+void wildcards_store(Device *device, DescriptorSet *set, uint32_t at, const Descriptor *descriptor);
 void wildcards_drop(Device *device, const DescriptorSet *set);

@@ -36,4 +36,4 @@ typedef struct {
     bool is_transition; // The barrier has just written the cells itself.
 } NewNote;
 
-void history_add_notes(Cells *cells, Cell *cell, void *new_note);
+void history_add_notes(Cells *cells, Cell *cell, void *context);
