@@ -11,8 +11,8 @@ enum { MAX_COUNTED_GUARDS = 64, NS_PER_SLOT = 5, NS_PER_STEP = 5 };
 
 struct Plan {
     PlanInfo info;
-    bool all_linear;
-    Linear *linear; // For each slot.
+    bool all_linear; // And under one limit.
+    Linear *linear;  // For each slot.
     Slots slots;
     PlanRegion *fixed; // For each slot, what does not depend on the dispatch.
     Program bounds;
@@ -30,7 +30,9 @@ static bool is_number(const Lowering *l, Bound bound, uint64_t value) {
 
 static bool add_touches(Plan *plan, Lowering *l, const Access *access, uint32_t slot,
                         Roots *roots) {
+    lowering_renew(l);
     Bound feasible = lower_feasible(l, access->guard);
+    lowering_renew(l);
     for (Axis axis = 0; axis < AXIS_COUNT && !is_number(l, feasible, false); axis++) {
         Bound at = lower(l, access->at[axis], access->guard);
         unsigned bits = lowered_bits(&l->shader->graph, access->at[axis]);
@@ -73,6 +75,7 @@ static void compile_active(Plan *plan, Lowering *l) {
             guards[count++] = access->guard;
     }
     for (uint32_t i = 0; i < count * 3; i++) {
+        lowering_renew(l);
         Bound feasible = lower_feasible(l, guards[i / 3]);
         Bound id = lower(l, shader->invocation[i % 3], guards[i / 3]);
         roots[i] = lower_touch(l, 0, i % 3, feasible, id, 32, 1);
@@ -100,11 +103,11 @@ static void summarize(Plan *plan) {
     info->unresolved = plan->slots.unresolved;
     info->push_bytes = MAX(MAX(plan->bounds.push_bytes, plan->active.push_bytes),
                            plan->witnesses.program.push_bytes);
-    plan->all_linear = true;
+    plan->all_linear = info->slot_count > 0;
     for (uint32_t slot = 0; slot < info->slot_count; slot++) {
         const Linear *linear = &plan->linear[slot];
-        const Scalar scalars[] = {linear->first, linear->limit, linear->element};
-        plan->all_linear &= linear->valid;
+        const Scalar scalars[] = {linear->first, linear->limit.value, linear->element};
+        plan->all_linear &= linear->valid && linear_same_limit(linear, plan->linear);
         for (size_t i = 0; i < COUNT_OF(scalars); i++)
             info->push_bytes = MAX(info->push_bytes, scalars[i].mask ? scalars[i].offset + 4 : 0);
         if (info->slots[slot].target == TARGET_ADDRESS)
@@ -153,7 +156,6 @@ Plan *plan_build(const PlanSource *source) {
     Module module;
     if (!plan)
         return NULL;
-    plan->all_linear = true;
     if (module_read(&module, source->words, source->word_count)) {
         analyse(plan, &module, source);
         module_free(&module);
@@ -209,9 +211,12 @@ evaluate_program(const Plan *plan, const PlanInputs *inputs, PlanTouch *touches)
         PlanTouch touch = touches[slot];
         RegionState state = region_finish(&touch.region, plan->slots.bases[slot], inputs->push);
         touch.unresolved = state == REGION_UNRESOLVED;
-        if (plan->linear[slot].valid)
-            linear_evaluate(&plan->linear[slot], padded_push(plan, inputs), span_of(plan, inputs),
-                            &touch);
+        // The closed form adds the stride, and whether the touch is exact.
+        PlanTouch linear;
+        if (plan->linear[slot].valid &&
+            linear_evaluate(&plan->linear[slot], 1, padded_push(plan, inputs),
+                            span_of(plan, inputs), &linear) == 1)
+            touch = linear;
         if (state != REGION_EMPTY)
             touches[count++] = touch;
     }
@@ -221,19 +226,11 @@ evaluate_program(const Plan *plan, const PlanInputs *inputs, PlanTouch *touches)
 uint32_t plan_evaluate(const Plan *plan, const PlanInputs *inputs, PlanTouch *touches) {
     if (UNLIKELY(is_empty(inputs)))
         return 0;
-    if (!plan->all_linear)
-        return evaluate_program(plan, inputs, touches);
-    Span span = span_of(plan, inputs);
-    const uint8_t *push = padded_push(plan, inputs);
-    PlanTouch *next = touches;
-    const Linear *end = plan->linear + plan->info.slot_count;
-    for (const Linear *linear = plan->linear; linear != end; linear++) {
-        LinearResult result = linear_evaluate(linear, push, span, next);
-        if (UNLIKELY(result == LINEAR_MAY_WRAP))
-            return evaluate_program(plan, inputs, touches);
-        next += result == LINEAR_TOUCHES;
-    }
-    return (uint32_t)(next - touches);
+    uint32_t count = UINT32_MAX;
+    if (plan->all_linear)
+        count = linear_evaluate(plan->linear, plan->info.slot_count, padded_push(plan, inputs),
+                                span_of(plan, inputs), touches);
+    return LIKELY(count != UINT32_MAX) ? count : evaluate_program(plan, inputs, touches);
 }
 
 bool plan_witness(const Plan *plan, const PlanInputs *inputs, const PlanSizes *sizes, uint32_t slot,

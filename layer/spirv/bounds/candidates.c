@@ -20,6 +20,7 @@ static bool is_open(const Lowering *l, Bound bound) {
 static bool lower_candidate(Lowering *l, const Access *access, Bound *roots, uint32_t *varying) {
     const Graph *g = &l->shader->graph;
     const Loop *loops = l->shader->loops.items;
+    lowering_renew(l);
     EACH_LINK (link, g, access->guard) {
         if (is_open(l, lower(l, guard_fact(g, link), access->loop)))
             return false;

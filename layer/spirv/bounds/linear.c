@@ -13,18 +13,17 @@ static bool match_scalar(Graph *g, Expr expr, Scalar *scalar) {
 }
 
 static bool match_guard(Graph *g, Expr x, Expr guard, Linear *linear) {
-    linear->limit = (Scalar){0, UINT32_MAX, 0};
-    linear->max_limit = UINT32_MAX;
+    linear->limit = (Limit){{0, UINT32_MAX, 0}, UINT32_MAX};
     if (guard == EXPR_TRUE)
         return true;
     Comparison fact = fact_comparison(g, guard_fact(g, guard));
     if (!x || guard_parent(g, guard) != EXPR_TRUE || fact.op != OP_LESS || !fact.holds)
         return false;
     if (fact.sides[0] == x)
-        return match_scalar(g, fact.sides[1], &linear->limit);
-    linear->max_limit = INT32_MAX;
+        return match_scalar(g, fact.sides[1], &linear->limit.value);
+    linear->limit.most = INT32_MAX;
     return fact.sides[0] == expr_flip_sign(g, x) &&
-           match_scalar(g, expr_flip_sign(g, fact.sides[1]), &linear->limit);
+           match_scalar(g, expr_flip_sign(g, fact.sides[1]), &linear->limit.value);
 }
 
 static bool match_index(Shader *shader, Term term, uint64_t *start, Linear *linear) {
@@ -43,8 +42,8 @@ static bool match_index(Shader *shader, Term term, uint64_t *start, Linear *line
     uint64_t added = index.constant & INT32_MAX;
     *start += index.constant * term.factor;
     index.constant = 0;
-    linear->unit = (uint32_t)term.factor;
-    linear->step = (uint32_t)(multiple * term.factor);
+    linear->unit = term.factor;
+    linear->step = multiple * term.factor;
     return multiple <= MAX_MULTIPLE && *start >= added * term.factor &&
            match_scalar(g, sum_finish(g, &index), &linear->first);
 }
@@ -58,7 +57,7 @@ static bool match_access(Shader *shader, const Access *access, Linear *linear) {
     bool matches = access->slot.target <= TARGET_ADDRESS && offset.bits == 64 &&
                    offset.count <= 1 &&
                    (!offset.count || match_index(shader, offset.terms[0], &start, linear));
-    linear->start = (uint32_t)start;
+    linear->start = start;
     return matches && start < MAX_START && access->width < MAX_START &&
            match_guard(g, shader->invocation[0], access->guard, linear) &&
            match_scalar(g, access->at[AXIS_ELEMENT], &linear->element);
@@ -68,10 +67,13 @@ static bool same_scalar(Scalar a, Scalar b) {
     return a.mask == b.mask && a.constant == b.constant && a.offset == b.offset;
 }
 
+bool linear_same_limit(const Linear *a, const Linear *b) {
+    return a->limit.most == b->limit.most && same_scalar(a->limit.value, b->limit.value);
+}
+
 static bool same_shape(const Linear *a, const Linear *b) {
-    return a->unit == b->unit && a->step == b->step && a->max_limit == b->max_limit &&
-           same_scalar(a->first, b->first) && same_scalar(a->limit, b->limit) &&
-           same_scalar(a->element, b->element);
+    return a->unit == b->unit && a->step == b->step && linear_same_limit(a, b) &&
+           same_scalar(a->first, b->first) && same_scalar(a->element, b->element);
 }
 
 // Whether the pieces leave no gap in [begin, end).
@@ -85,7 +87,8 @@ static bool covers(const Range *pieces, uint32_t count, uint64_t begin, uint64_t
 
 void linear_match(Linear *linear, Shader *shader, const uint16_t *slot_of, uint32_t slot) {
     Range sure[MAX_ACCESSES];
-    uint32_t count = 0, begin = UINT32_MAX, end = 0;
+    uint32_t count = 0;
+    uint64_t begin = UINT64_MAX, end = 0;
     const Access *access = NULL;
     *linear = (Linear){0};
     for (uint32_t i = 0; i < shader->accesses.count; i++) {
@@ -110,8 +113,8 @@ void linear_match(Linear *linear, Shader *shader, const uint16_t *slot_of, uint3
     linear->touch = (PlanTouch){{.y_end = 1, .z_end = 1, .level_end = 1}, .slot = (uint16_t)slot};
     linear->touch.exact = shader->invocation[0] && covers(sure, count, begin, end);
     if (linear->step > linear->width) {
-        linear->touch.stride = linear->step;
-        linear->touch.width = linear->width;
+        linear->touch.stride = (uint32_t)linear->step;
+        linear->touch.width = (uint32_t)linear->width;
     }
     linear->valid = true;
 }

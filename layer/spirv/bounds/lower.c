@@ -6,6 +6,8 @@
 
 // A sum is narrowed by this many facts, and choices nested this deep add theirs.
 enum { MAX_MATCHES = 3, MAX_SELECT_DEPTH = 2, MAX_DEPTH = 128 };
+// One access may take this much work, so that a hard one leaves some for the rest.
+enum { ACCESS_WORK = 1 << 14, TOTAL_WORK = 1 << 19, MAX_TANGLE = 16 };
 
 // Kinds of entries in Lowering.done.
 typedef enum { DONE_RANGE, DONE_FEASIBLE, DONE_TEST, DONE_PASSED_TEST, DONE_VARYING_PART } Done;
@@ -19,7 +21,12 @@ static uint64_t key_of(Done kind, Expr expr, uint32_t where) {
 bool lowering_init(Lowering *l, Shader *shader, bool for_witness, uint32_t max_steps) {
     *l = (Lowering){shader, for_witness, max_steps};
     shader->graph.work = 0;
+    lowering_renew(l);
     return graph_init(&l->steps);
+}
+
+void lowering_renew(Lowering *l) {
+    l->work_limit = MIN(l->shader->graph.work + l->steps.work + ACCESS_WORK, TOTAL_WORK);
 }
 
 void lowering_free(Lowering *l) {
@@ -30,8 +37,14 @@ void lowering_free(Lowering *l) {
 static bool exhausted(const Lowering *l) {
     const Graph *g = &l->shader->graph;
     return l->steps.nodes.count > l->max_steps || l->depth > MAX_DEPTH ||
-           MAX(g->work, l->steps.work) > GRAPH_MAX_WORK / 4 ||
+           g->work + l->steps.work > l->work_limit ||
            g->nodes.count > GRAPH_MAX_NODES - GRAPH_MAX_NODES / 16;
+}
+
+// Decoders compute at length on what they load. Facts cost much there, and tell little.
+static bool is_tangled(const Graph *g, Expr expr) {
+    const Node *node = graph_node(g, expr);
+    return node->cause && node->depth > MAX_TANGLE && node->op != OP_SUM;
 }
 
 static Bound constant(Lowering *l, Range range) {
@@ -139,8 +152,8 @@ static Bound lower_select(Lowering *l, Expr expr, uint32_t where) {
     Range decided;
     if (bound_is_constant(l, test, &decided) && !decided.span)
         return lower(l, graph_operand(g, expr, decided.low ? 1 : 2), where);
-    bool narrows =
-        !l->for_witness && l->select_depth < MAX_SELECT_DEPTH && graph_node(g, condition)->varying;
+    bool narrows = !l->for_witness && !is_tangled(g, expr) && l->select_depth < MAX_SELECT_DEPTH &&
+                   graph_node(g, condition)->varying;
     l->select_depth += narrows;
     for (uint32_t i = 0; i < 2; i++) {
         Expr way = graph_operand(g, expr, 1 + i), guard = where;
@@ -337,7 +350,7 @@ static Bound lower_varying(Lowering *l, Expr expr, Expr guard) {
     Graph *g = &l->shader->graph;
     unsigned bits = expr_bits(g, expr), matches = 0;
     uint32_t varying = graph_node(g, expr)->varying;
-    Bound range = lower_operation(l, expr, guard);
+    Bound range = lower_operation(l, expr, is_tangled(g, expr) ? EXPR_TRUE : guard);
     bool complete = false; // A fact about all of it, whose range includes the earlier facts.
     graph_spend(g, graph_node(g, guard)->depth / 4);
     EACH_LINK (link, g, guard) {
@@ -363,7 +376,9 @@ static Bound lower_uncached(Lowering *l, Expr expr, uint32_t where) {
         return lower_operation(l, expr, where);
     if (bits == 1) {
         Expr decided = guard_decide(g, where, expr);
-        return decided == expr ? lower_operation(l, expr, where) : number(l, decided == EXPR_TRUE);
+        if (decided != expr)
+            return number(l, decided == EXPR_TRUE);
+        return is_tangled(g, expr) ? constant(l, range_full(1)) : lower_operation(l, expr, where);
     }
     Expr part = varying_part(l, expr);
     if (part == expr)
@@ -402,8 +417,8 @@ Bound lower_feasible(Lowering *l, Expr guard) {
         return number(l, guard != EXPR_FALSE);
     uint64_t key = key_of(DONE_FEASIBLE, guard, 0);
     Bound feasible = id_map_get(&l->done, key);
-    if (feasible || exhausted(l))
-        return feasible ? feasible : number(l, 1);
+    if (feasible)
+        return feasible;
     feasible = lower_feasible(l, guard_parent(g, guard));
     Bound fact = lower(l, guard_fact(g, guard), guard_parent(g, guard));
     if (is_range(l, fact, (Range){0}))

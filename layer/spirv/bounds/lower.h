@@ -17,11 +17,12 @@ typedef struct {
     uint32_t max_steps; // Past this, a range is the one that holds in every dispatch.
     Graph steps;
     IdMap done;
-    uint32_t depth, select_depth;
+    uint32_t depth, select_depth, work_limit;
 } Lowering;
 
 bool lowering_init(Lowering *l, Shader *shader, bool for_witness, uint32_t max_steps);
 void lowering_free(Lowering *l);
+void lowering_renew(Lowering *l); // Grants the work for one more access.
 
 // `where` is a guard that holds; for a witness, the index of the innermost loop that is running.
 // NONE gives all 64-bit values.

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/macros.h"
 #include "spirv/bounds/region.h"
+#include "spirv/symbolic/range_ops.h"
 
 typedef struct {
     uint32_t last_use; // 0 if it is not needed.
@@ -43,7 +44,7 @@ static bool add_step(Compiler *c, Bound bound) {
     for (uint32_t i = 0; i < 3; i++) {
         Placement *place = &c->places[graph_operand(c->steps, bound, i)];
         operands[i] = place->operand;
-        if (c->reuses && place->last_use == bound && !(place->operand & OPERAND_CONSTANT)) {
+        if (c->reuses && place->last_use == bound && place->operand >= program->constants.count) {
             c->free[c->free_count++] = place->operand;
             place->last_use = 0;
         }
@@ -56,28 +57,26 @@ static bool add_step(Compiler *c, Bound bound) {
     if (node->op == OP_PUSH)
         program->push_bytes = MAX(program->push_bytes, step.detail + step.bits / 8U);
     c->places[bound].operand = step.out;
-    return c->register_count <= (c->reuses ? PROGRAM_MAX_REGISTERS : PROGRAM_MAX_STEPS) &&
+    return c->register_count <= (c->reuses ? PROGRAM_MAX_REGISTERS : UINT16_MAX) &&
            VEC_PUSH(program->steps, step);
 }
 
-// A missing operand is constant 0, the range of only zero.
+// A missing operand is register 0, the range of only zero.
 static bool add_all(Compiler *c) {
     Program *program = c->program;
     for (Bound bound = 0; bound < c->steps->nodes.count; bound++) {
         const Node *node = graph_node(c->steps, bound);
-        if (bound && !c->places[bound].last_use)
+        if (bound && (!c->places[bound].last_use || node->op != OP_CONSTANT))
             continue;
-        if (bound && node->op != OP_CONSTANT) {
-            if (!add_step(c, bound))
-                return false;
-            continue;
-        }
-        c->places[bound].operand = OPERAND_CONSTANT | program->constants.count;
-        if (program->constants.count == OPERAND_CONSTANT ||
-            !VEC_PUSH(program->constants, node->range))
+        c->places[bound].operand = c->register_count++;
+        if (!VEC_PUSH(program->constants, node->range))
             return false;
     }
-    return true;
+    for (Bound bound = 1; bound < c->steps->nodes.count; bound++)
+        if (c->places[bound].last_use && graph_node(c->steps, bound)->op != OP_CONSTANT &&
+            !add_step(c, bound))
+            return false;
+    return c->register_count <= (c->reuses ? PROGRAM_MAX_REGISTERS : UINT16_MAX);
 }
 
 bool program_compile(Program *program, const Lowering *l, const Bound *roots, uint32_t count,
@@ -102,35 +101,37 @@ void program_free(Program *program) {
     VEC_FREE(program->constants);
 }
 
-Range step_result(const Program *program, const Step *step, const Range *registers,
-                  const PlanInputs *inputs) {
-    switch (step->op) {
-    case OP_PUSH:
-        return (Range){push_read(inputs->push, step->detail, step->bits)};
-    case OP_GROUP_COUNT:
-        return inputs->groups_known ? (Range){inputs->groups[step->detail]}
-                                    : (Range){1, UINT32_MAX - 1};
-    case OP_GROUP_ID:
-        return inputs->groups_known
-                   ? (Range){inputs->base[step->detail], inputs->groups[step->detail] - 1}
-                   : range_full(32);
-    default:
-        return range_apply(
-            step->op, step->bits, step->detail, operand_range(program, registers, step->a),
-            operand_range(program, registers, step->b), operand_range(program, registers, step->c));
-    }
+static Range input_range(const Step *step, const PlanInputs *inputs) {
+    uint32_t at = step->detail;
+    if (step->op == OP_PUSH)
+        return (Range){push_read(inputs->push, at, step->bits)};
+    if (step->op == OP_GROUP_COUNT)
+        return inputs->groups_known ? (Range){inputs->groups[at]} : (Range){1, UINT32_MAX - 1};
+    return inputs->groups_known ? (Range){inputs->base[at], inputs->groups[at] - 1}
+                                : range_full(32);
+}
+
+Range step_result(const Step *step, const Range *registers, const PlanInputs *inputs) {
+    if (step->op >= OP_PUSH)
+        return input_range(step, inputs);
+    return range_apply(step->op, step->bits, step->detail, registers[step->a], registers[step->b],
+                       registers[step->c]);
 }
 
 void program_run(const Program *program, const PlanInputs *inputs, PlanTouch *touches) {
     Range registers[PROGRAM_MAX_REGISTERS];
-    VEC_EACH (step, program->steps) {
-        if (step->op != OP_TOUCH) {
-            registers[step->out] = step_result(program, step, registers, inputs);
-            continue;
-        }
-        Range feasible = operand_range(program, registers, step->a);
-        if (feasible.low || feasible.span)
-            region_add(&touches[step->out].region, step->axis,
-                       operand_range(program, registers, step->b), step->bits, step->detail);
+    if (!program->steps.count)
+        return;
+    memcpy(registers, program->constants.items, program->constants.count * sizeof *registers);
+    const Step *end = program->steps.items + program->steps.count;
+    for (const Step *step = program->steps.items; step != end; step++) {
+        const Range *a = &registers[step->a], *b = &registers[step->b];
+        if (step->op < OP_PUSH)
+            registers[step->out] =
+                range_compute(step->op, step->bits, step->detail, a, b, &registers[step->c]);
+        else if (step->op != OP_TOUCH)
+            registers[step->out] = input_range(step, inputs);
+        else if (a->low || a->span)
+            region_add(&touches[step->out].region, step->axis, *b, step->bits, step->detail);
     }
 }

@@ -28,10 +28,12 @@ typedef enum { REGION_EMPTY, REGION_PLACED, REGION_UNRESOLVED } RegionState;
 RegionState region_finish(PlanRegion *region, RegionBase base, const uint8_t *push);
 
 static inline uint64_t push_read(const uint8_t *push, uint32_t offset, unsigned bits) {
+    uint32_t word;
     uint64_t value = 0;
-    if (bits == 32)
-        memcpy(&value, push + offset, 4);
-    else
-        memcpy(&value, push + offset, bits / 8);
+    if (bits == 32) {
+        memcpy(&word, push + offset, sizeof word);
+        return word;
+    }
+    memcpy(&value, push + offset, bits / 8);
     return value;
 }

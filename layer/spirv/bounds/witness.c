@@ -23,7 +23,7 @@ typedef struct {
 } Search;
 
 static Range root(const Search *s, uint32_t index) {
-    return operand_range(&s->witnesses->program, s->registers, s->roots[index]);
+    return s->registers[s->roots[index]];
 }
 
 static bool surely(Range truth, bool value) {
@@ -38,10 +38,9 @@ static bool extent_of(const Search *s, uint32_t set, uint32_t binding, Range ele
 }
 
 static Range size_result(const Search *s, const Step *step) {
-    const Program *program = &s->witnesses->program;
-    uint64_t query = operand_range(program, s->registers, step->b).low, extent[3] = {0};
-    bool known = extent_of(s, (uint32_t)query >> 2, (uint32_t)(query >> 32),
-                           operand_range(program, s->registers, step->a), extent);
+    uint64_t query = s->registers[step->b].low, extent[3] = {0};
+    bool known =
+        extent_of(s, (uint32_t)query >> 2, (uint32_t)(query >> 32), s->registers[step->a], extent);
     return known ? (Range){extent[query & 3]} : (Range){0, INT64_MAX};
 }
 
@@ -55,13 +54,14 @@ static void evaluate(Search *s) {
         else if (step->op == OP_SIZE)
             s->registers[step->out] = size_result(s, step);
         else
-            s->registers[step->out] = step_result(program, step, s->registers, s->query->inputs);
+            s->registers[step->out] = step_result(step, s->registers, s->query->inputs);
     }
 }
 
-static void mark(uint16_t *needed, Operand operand) {
-    if (!(operand & OPERAND_CONSTANT))
-        needed[operand] = true;
+static void mark(Search *s, Operand operand) {
+    uint32_t constants = s->witnesses->program.constants.count;
+    if (operand >= constants)
+        s->needed[operand - constants] = true;
 }
 
 // Lists the candidate's steps, and opens the variables that they read.
@@ -73,18 +73,18 @@ static void select_steps(Search *s) {
     for (uint32_t axis = 0; axis < 3; axis++)
         s->box[VARIABLE_GROUP_X + axis].low = inputs->base[axis];
     for (uint32_t i = 0; i < ROOT_COUNT; i++)
-        mark(s->needed, s->roots[i]);
+        mark(s, s->roots[i]);
     for (uint32_t i = program->steps.count; i-- > 0;) {
         const Step *step = &program->steps.items[i];
         if (!s->needed[i])
             continue;
-        mark(s->needed, step->a);
-        mark(s->needed, step->b);
-        mark(s->needed, step->c);
+        mark(s, step->a);
+        mark(s, step->b);
+        mark(s, step->c);
         if (step->op == OP_VARIABLE && step->detail < VARIABLE_LOCAL_X)
             s->box[step->detail].span = inputs->groups[step->detail] - 1;
         else if (step->op == OP_VARIABLE && step->detail < VARIABLE_COUNT)
-            s->box[step->detail] = operand_range(program, s->registers, step->a);
+            s->box[step->detail] = s->registers[step->a];
         else if (step->op == OP_VARIABLE)
             s->box[step->detail].span = MAX_COUNTER;
     }
@@ -262,8 +262,11 @@ static bool is_lower(const PlanRegion *a, const PlanRegion *b) {
 
 bool witnesses_find(const Witnesses *witnesses, const WitnessQuery *query, PlanWitness *witness) {
     Search s = {witnesses, query};
-    s.registers = NEW_ARRAY(Range, witnesses->program.steps.count + 1);
-    s.needed = NEW_ARRAY(uint16_t, witnesses->program.steps.count + 1);
+    const Program *program = &witnesses->program;
+    s.registers = NEW_ARRAY(Range, program->constants.count + program->steps.count + 1);
+    s.needed = NEW_ARRAY(uint16_t, program->steps.count + 1);
+    for (uint32_t i = 0; s.registers && i < program->constants.count; i++)
+        s.registers[i] = program->constants.items[i];
     int32_t budget = s.registers && s.needed ? SEARCH_BUDGET : 0;
     bool found = false;
     for (uint32_t i = 0; i < witnesses->candidates.count && budget > 0; i++) {

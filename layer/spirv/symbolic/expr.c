@@ -315,7 +315,7 @@ static Expr commutative(Graph *g, Op op, Expr a, Expr b) {
 
 Expr expr_apply(Graph *g, Op op, Expr a, Expr b) {
     unsigned bits = expr_bits(g, a);
-    bool unary = op == OP_POWER_OF_TWO || op == OP_BIT_LENGTH || op == OP_NOT;
+    bool unary = (op >= OP_POWER_OF_TWO && op <= OP_BIT_COUNT) || op == OP_NOT;
     if (!bits || (!unary && bits != expr_bits(g, b)))
         return expr_unknown(g, op == OP_LESS || op == OP_EQUAL ? 1 : bits, CAUSE_OPERATION);
     if (op == OP_NOT)
@@ -329,6 +329,7 @@ Expr expr_apply(Graph *g, Op op, Expr a, Expr b) {
         return expr_multiply(g, a, b);
     case OP_POWER_OF_TWO:
     case OP_BIT_LENGTH:
+    case OP_BIT_COUNT:
         return operation(g, op, bits, a, NONE, NONE);
     case OP_DIVIDE:
     case OP_REMAINDER:

@@ -21,6 +21,7 @@ typedef enum {
     OP_REMAINDER,
     OP_POWER_OF_TWO,
     OP_BIT_LENGTH,
+    OP_BIT_COUNT,
     OP_AND,
     OP_OR,
     OP_XOR,
@@ -71,7 +72,7 @@ enum {
 };
 
 static inline uint64_t bit_mask(unsigned bits) {
-    return bits >= 64 ? UINT64_MAX : (UINT64_C(1) << bits) - 1;
+    return bits ? UINT64_MAX >> (64 - bits) : 0;
 }
 
 static inline uint64_t sign_bit(unsigned bits) {

@@ -173,7 +173,7 @@ static Expr scalar(Graph *g, uint32_t opcode, unsigned bits, Expr a, Expr b, Exp
     case SpvOpBitFieldSExtract:
         return bit_field(g, opcode == SpvOpBitFieldSExtract, a, b, c);
     case SpvOpBitCount:
-        return expr_unknown_up_to(g, expr_constant(g, bits, expr_bits(g, a)), CAUSE_OPERATION);
+        return expr_resize(g, expr_apply(g, OP_BIT_COUNT, a, NONE), bits);
     case SpvOpUConvert:
     case SpvOpConvertPtrToU:
     case SpvOpConvertUToPtr:
