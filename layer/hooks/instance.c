@@ -76,8 +76,14 @@ RESULT_HOOK GetPhysicalDeviceToolProperties(VkPhysicalDevice physical, uint32_t 
                                                              "GetPhysicalDeviceToolProperties");
     if (tools && !*count)
         return VK_INCOMPLETE;
-    uint32_t others = tools && next ? *count - 1 : 0;
-    VkResult result = next ? next(physical, &others, tools ? tools + 1 : NULL) : VK_SUCCESS;
+    uint32_t all_others = 0;
+    VkResult result = next ? next(physical, &all_others, NULL) : VK_SUCCESS;
+    uint32_t others = tools ? MIN(all_others, *count - 1) : all_others;
+    // Some layers report success when they are given no room.
+    if (tools && others)
+        result = next(physical, &others, tools + 1);
+    if (result == VK_SUCCESS && others < all_others)
+        result = VK_INCOMPLETE;
     *count = others + 1;
     if (tools)
         *tools = (VkPhysicalDeviceToolProperties){

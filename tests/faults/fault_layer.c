@@ -88,6 +88,10 @@ static VkResult create_layout(VkDevice device, const VkPipelineLayoutCreateInfo 
     return VK_SUCCESS;
 }
 
+static bool is_alias_suffix(const char *text) {
+    return !*text || strcmp(text, "KHR") == 0;
+}
+
 static PFN_vkVoidFunction device_function(VkDevice device, const char *name) {
     static const struct {
         const char *name;
@@ -103,7 +107,8 @@ static PFN_vkVoidFunction device_function(VkDevice device, const char *name) {
         return (PFN_vkVoidFunction)create_layout;
     PFN_vkVoidFunction next = next_device_function(device, name);
     for (size_t i = 0; next && i < COUNT_OF(hooks); i++)
-        if (strcmp(name, hooks[i].name) == 0)
+        if (strncmp(name, hooks[i].name, strlen(hooks[i].name)) == 0 &&
+            is_alias_suffix(name + strlen(hooks[i].name)))
             return (PFN_vkVoidFunction)hooks[i].hook;
     return next;
 }

@@ -105,7 +105,8 @@ static void create_instance(Device *d, Statement *s) {
     VkLayerSettingsCreateInfoEXT chained = {VK_STRUCTURE_TYPE_LAYER_SETTINGS_CREATE_INFO_EXT,
                                             .settingCount = layer_settings(s, settings),
                                             .pSettings = settings};
-    if (chained.settingCount)
+    if (chained.settingCount &&
+        listed(offered, offered_count, VK_EXT_LAYER_SETTINGS_EXTENSION_NAME))
         extensions[count++] = VK_EXT_LAYER_SETTINGS_EXTENSION_NAME;
     VkApplicationInfo application = {VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                      .pApplicationName = "player", .apiVersion = d->api};
