@@ -14,6 +14,8 @@
 enum { MAX_FILE_BYTES = 1 << 20, MAX_QUOTED_BYTES = 60, MAX_COMPLAINTS_PER_FILE = 10 };
 
 static char *file_used;
+static bool quiet;
+#define complain(...) (quiet ? (void)0 : platform_say(__VA_ARGS__))
 
 static TextSpan shortened(TextSpan text) {
     text = text_trim(text);
@@ -31,15 +33,15 @@ static bool apply(const char *origin, TextSpan key, TextSpan value, Settings *in
     const SettingInfo *setting = setting_find(key);
     if (!setting) {
         setting = similar_setting(key);
-        platform_say("%s: there is no setting \"%.*s\"; %s%s", origin, SPAN_ARGS(shortened(key)),
-                     setting ? "the nearest is " : "`vkdeps run --help` lists them",
-                     setting ? setting->key : "");
+        complain("%s: there is no setting \"%.*s\"; %s%s", origin, SPAN_ARGS(shortened(key)),
+                 setting ? "the nearest is " : "`vkdeps run --help` lists them",
+                 setting ? setting->key : "");
         return false;
     }
     if (setting_parse(setting, value, into))
         return true;
-    platform_say("%s: ignoring \"%.*s\": %s must be %s", origin, SPAN_ARGS(shortened(value)),
-                 setting->key, setting_valid_values(setting).text);
+    complain("%s: ignoring \"%.*s\": %s must be %s", origin, SPAN_ARGS(shortened(value)),
+             setting->key, setting_valid_values(setting).text);
     return false;
 }
 
@@ -60,14 +62,14 @@ static bool apply_line(const char *path, unsigned number, TextSpan line, Setting
     TextSpan key = text_split(&value, '=');
     if (value.at && text_skip_prefix(&key, "_tracker."))
         return apply(origin, text_trim(key), value, into);
-    platform_say("%s: ignoring this line: the form is vkdeps_tracker.KEY = VALUE", origin);
+    complain("%s: ignoring this line: the form is vkdeps_tracker.KEY = VALUE", origin);
     return false;
 }
 
 void settings_parse_file(const char *path, const char *text, size_t bytes, Settings *into) {
     if (strlen(text) != bytes) {
-        platform_say("%s: ignoring this file: it has NUL bytes, as UTF-16 does; save it as UTF-8",
-                     path);
+        complain("%s: ignoring this file: it has NUL bytes, as UTF-16 does; save it as UTF-8",
+                 path);
         return;
     }
     char line_end = strchr(text, '\n') ? '\n' : '\r';
@@ -75,7 +77,7 @@ void settings_parse_file(const char *path, const char *text, size_t bytes, Setti
     for (TextSpan rest = {text, bytes}; rest.at; number++) {
         complaints += !apply_line(path, number, text_split(&rest, line_end), into);
         if (complaints == MAX_COMPLAINTS_PER_FILE) {
-            platform_say("%s: ignoring the rest of this file", path);
+            complain("%s: ignoring the rest of this file", path);
             return;
         }
     }
@@ -95,8 +97,8 @@ static bool load_file(const char *folder, const char *name, bool must_exist) {
     }
     if (errno == EISDIR || (!must_exist && (errno == ENOENT || errno == ENOTDIR)))
         return false;
-    platform_say("%s: ignoring this file: %s", path,
-                 errno == EFBIG ? "it is over the limit of 1 MiB" : strerror(errno));
+    complain("%s: ignoring this file: %s", path,
+             errno == EFBIG ? "it is over the limit of 1 MiB" : strerror(errno));
     return true;
 }
 
@@ -148,6 +150,13 @@ void settings_load(const SettingText *from_application, uint32_t count) {
     const char *folder = platform_absolute_path(settings.out); // A later chdir must not move it.
     if (folder)
         settings.out = folder;
+}
+
+const char *settings_peek_output_folder(void) {
+    quiet = true;
+    settings_load(NULL, 0);
+    quiet = false;
+    return settings.out;
 }
 
 void settings_write_json(Json *json, const char *key) {

@@ -52,7 +52,7 @@ const SettingInfo setting_table[] = {
     {FIELD(break_on_race), SETTING_SWITCH, "Break on race",
      "Stop in the attached debugger at each new race."},
     {FIELD(capture_submissions), SETTING_RANGE, "Captured submissions",
-     "Graph, audit and time only these submissions, numbered from 0."},
+     "Graph, audit and time only these submissions, numbered from 1."},
     {FIELD(capture_frames), SETTING_RANGE, "Captured frames",
      "Graph, audit and time only these frames, numbered from 0."},
     {FIELD(graph_nodes), SETTING_NUMBER, "Graph size", "The most commands that graphs hold.",

@@ -52,7 +52,11 @@ const char *setting_format(const SettingInfo *setting, const Settings *from, Set
 void setting_write_json(Json *json, const char *key, const SettingInfo *setting,
                         const Settings *from);
 SettingPhrase setting_valid_values(const SettingInfo *setting);
+SettingPhrase setting_list_choices(const SettingChoice *choices); // "a, b or c"
 SettingPhrase setting_variable(const SettingInfo *setting);
+
+// Where the layer would write. It is left to the layer to point out mistakes in the settings.
+const char *settings_peek_output_folder(void);
 
 // Applies the text of a vk_layer_settings.txt, which has a NUL after its `bytes`. `path` is for
 // messages.

@@ -134,7 +134,7 @@ void setting_write_json(Json *json, const char *key, const SettingInfo *setting,
         json_text(json, key, setting_format(setting, from, &room));
 }
 
-static SettingPhrase list_choices(const SettingChoice *choices) {
+SettingPhrase setting_list_choices(const SettingChoice *choices) {
     SettingPhrase list = {""};
     for (const SettingChoice *choice = choices; choice->name; choice++) {
         size_t used = strlen(list.text);
@@ -149,7 +149,7 @@ SettingPhrase setting_valid_values(const SettingInfo *setting) {
     SettingPhrase phrase;
     switch (setting->type) {
     case SETTING_CHOICE:
-        return list_choices(setting->choices);
+        return setting_list_choices(setting->choices);
     case SETTING_SWITCH:
         return (SettingPhrase){"true or false"};
     case SETTING_NUMBER:

@@ -46,8 +46,9 @@ TEST(reads_files_as_people_type_them) {
         "\xef\xbb\xbfvkdeps_tracker.mode = fix\r\n\r\nvkdeps_tracker.suppress = A#1, b\r\n",
         "vkdeps_tracker.mode=fix\rvkdeps_tracker.suppress=A#1, b",
         "\t VKDEPS_Tracker.Mode\t=\xc2\xa0 FIX  # why\nvkdeps_tracker.suppress = \"A#1, b\"",
-        "khronos_validation.mode = x\nVK_LAYER_VKDEPS_tracker.mode = 'Fix'\n"
-        "# vkdeps_tracker.mode = relax\nvkdeps_tracker.suppress = A#1, b\nvkdeps_tracker.timing =",
+        ("khronos_validation.mode = x\nVK_LAYER_VKDEPS_tracker.mode = 'Fix'\n"
+         "# vkdeps_tracker.mode = relax\nvkdeps_tracker.suppress = A#1, b\nvkdeps_tracker.timing "
+         "="),
     };
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         load_file(files[i]);

@@ -1,0 +1,187 @@
+#include "cli/report_file.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "cli/fail.h"
+
+enum { NEWEST_SCHEMA = 1, MAX_REPORT_MIB = 256 };
+#define MAX_REPORT_BYTES ((size_t)MAX_REPORT_MIB << 20)
+
+const char *text_of(const json_t *object, const char *key) {
+    const char *text = json_string_value(member(object, key));
+    return text ? text : "";
+}
+
+double number_of(const json_t *object, const char *key) {
+    return json_number_value(member(object, key));
+}
+
+uint64_t whole(const json_t *value) {
+    double number = json_number_value(value);
+    if (number >= 0x1p64)
+        return UINT64_MAX;
+    return number > 0 ? (uint64_t)number : 0;
+}
+
+uint64_t whole_of(const json_t *object, const char *key) {
+    return whole(member(object, key));
+}
+
+bool text_is(const json_t *object, const char *key, const char *expected) {
+    return strcmp(text_of(object, key), expected) == 0;
+}
+
+double tally(json_t *table, const char *key, double amount) {
+    double sum = number_of(table, key) + amount;
+    json_object_set_new_nocheck(table, key, json_real(sum));
+    return sum;
+}
+
+Severity finding_severity(const json_t *finding) {
+    if (!patterns_match("RAW,WAR,WAW,host_overwrite", text_of(finding, "kind")))
+        return ADVICE;
+    return text_is(finding, "certainty", "possible") ? POSSIBLE_RACE : CERTAIN_RACE;
+}
+
+const char *finding_title(const json_t *finding) {
+    TextSpan title = text_span(text_of(finding, "title"));
+    text_skip_prefix(&title, "advice: ");
+    return title.bytes ? title.at : text_of(finding, "kind");
+}
+
+const json_t *finding_site(const json_t *finding) {
+    const json_t *holders[] = {member(finding, "second"), finding, member(finding, "first")};
+    for (size_t i = 0; i < sizeof holders / sizeof *holders; i++)
+        if (json_array_size(member(holders[i], "site")))
+            return member(holders[i], "site");
+    return NULL;
+}
+
+const json_t *site_source_frame(const json_t *site) {
+    EACH_ITEM (frame, site)
+        if (*text_of(frame, "file"))
+            return frame;
+    return NULL;
+}
+
+const char *short_path(const char *path) {
+    static const char *here;
+    if (!here)
+        here = platform_absolute_path("");
+    return here && strncmp(path, here, strlen(here)) == 0 ? path + strlen(here) : path;
+}
+
+size_t report_count_findings(const json_t *report, Severity severity) {
+    size_t count = 0;
+    EACH_ITEM (finding, member(report, "findings"))
+        count += finding_severity(finding) == severity;
+    return count;
+}
+
+bool report_is_complete(const json_t *report) {
+    return !json_is_false(member(report, "complete"));
+}
+
+double report_total(const json_t *report, const char *key) {
+    return number_of(member(report, "totals"), key);
+}
+
+typedef struct {
+    FILE *file;
+    size_t bytes;
+    char start[4];
+    int error;
+} Source;
+
+static size_t read_more(void *buffer, size_t capacity, void *context) {
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    Source *source = context;
+    size_t bytes = source->bytes > MAX_REPORT_BYTES ? 0 : fread(buffer, 1, capacity, source->file);
+    if (ferror(source->file))
+        source->error = errno;
+    if (!source->bytes && bytes >= 3) {
+        memcpy(source->start, buffer, 3);
+        if (strcmp(source->start, byte_order_mark) == 0)
+            memset(buffer, ' ', 3);
+    }
+    source->bytes += bytes;
+    return bytes;
+}
+
+static char *too_large(void) {
+    return format_text("it is over the limit of %d MiB; lower VKDEPS_GRAPH_NODES", MAX_REPORT_MIB);
+}
+
+static char *syntax_problem(const Source *source, const json_error_t *error) {
+    static const struct {
+        const char *start, *problem;
+    } foreign[] = {
+        {"<", "it is HTML, for a browser; give the .vkdeps.json beside it"},
+        {"\x1f\x8b", "it is compressed; unpack it with gunzip"},
+        {"\xff\xfe", "it is UTF-16; a report is UTF-8"},
+        {"\xfe\xff", "it is UTF-16; a report is UTF-8"},
+    };
+    if (source->error)
+        return format_text("%s", strerror(source->error));
+    if (source->bytes > MAX_REPORT_BYTES)
+        return too_large();
+    if (!source->bytes)
+        return format_text("it is empty");
+    for (size_t i = 0; i < sizeof foreign / sizeof *foreign; i++)
+        if (strncmp(source->start, foreign[i].start, strlen(foreign[i].start)) == 0)
+            return format_text("%s", foreign[i].problem);
+    // The cut may fall inside a number, a word or a character of up to four bytes.
+    if (*source->start == '{' && feof(source->file) &&
+        json_error_code(error) != json_error_end_of_input_expected &&
+        (size_t)error->position + 3 >= source->bytes)
+        return format_text("it is truncated: it ends after %zu bytes, in mid-report",
+                           source->bytes);
+    return format_text("it is not JSON: %s, at line %d, column %d", error->text, error->line,
+                       error->column);
+}
+
+// What a verdict rests on must be there: a damaged report must not pass for a clean one.
+static char *content_problem(const json_t *report) {
+    double schema = number_of(report, "schema");
+    if (schema > NEWEST_SCHEMA)
+        return format_text("it has schema %g, from a newer vkdeps; this one, " VKDEPS_VERSION
+                           ", reads schema %d",
+                           schema, NEWEST_SCHEMA);
+    if (schema != NEWEST_SCHEMA)
+        return format_text("it is JSON, but not a vkdeps report: it has no \"schema\": 1");
+    if (!json_is_number(member(member(report, "totals"), "dispatches")) ||
+        !json_is_array(member(report, "findings")))
+        return format_text("it is not a whole vkdeps report: it lacks \"totals\" or \"findings\"");
+    EACH_ITEM (finding, member(report, "findings"))
+        if (!*text_of(finding, "kind"))
+            return format_text("it is damaged: finding %zu has no \"kind\"", finding_index);
+    return NULL;
+}
+
+json_t *report_read(FILE *file, char **problem) {
+    Source source = {file};
+    json_error_t error;
+    // Sizes such as VK_WHOLE_SIZE do not fit Jansson's signed integers.
+    json_t *report = json_load_callback(read_more, &source, JSON_DECODE_INT_AS_REAL, &error);
+    *problem = report ? content_problem(report) : syntax_problem(&source, &error);
+    if (!*problem)
+        return report;
+    json_decref(report);
+    return NULL;
+}
+
+json_t *report_load(const char *path) {
+    FILE *file = fopen(path, "r");
+    if (!file)
+        fail(EXIT_BAD_FILE, "cannot read %s: %s", path, strerror(errno));
+    char *problem = NULL;
+    if (fseek(file, 0, SEEK_END) == 0 && ftell(file) > (long)MAX_REPORT_BYTES)
+        problem = too_large();
+    rewind(file);
+    json_t *report = problem ? NULL : report_read(file, &problem);
+    fclose(file);
+    if (!report)
+        fail(EXIT_BAD_FILE, "cannot read %s: %s", path, problem);
+    return report;
+}
