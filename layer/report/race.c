@@ -1,5 +1,6 @@
 #include "report/race.h"
 
+#include "state/bound_extent.h"
 #include "state/replay.h"
 #include "state/shader_accesses.h"
 
@@ -82,52 +83,22 @@ typedef struct {
     PlanRegion touched;
 } Prober;
 
-static bool bound_extent(void *context, uint32_t set, uint32_t binding, uint32_t element,
-                         uint64_t extent[3]) {
-    const Prober *prober = context;
-    const Command *command = command_of(&prober->side->ref);
-    const PlanInfo *info = prober->analysis->info;
-    for (uint32_t i = 0; !element && i < command->count; i++) {
-        const Access *access = &prober->side->ref.log->accesses.items[command->first + i];
-        const PlanSlot *slot = access->slot < info->slot_count ? &info->slots[access->slot] : NULL;
-        const Resource *resource = resource_by_id(prober->device, access->resource);
-        if (!slot || !resource || slot->target == TARGET_ADDRESS || slot->set != set ||
-            slot->binding != binding || access->flags & (ACCESS_UNSURE | ACCESS_ALIAS))
-            continue;
-        uint64_t size = access->bound.end - access->bound.begin;
-        extent[0] = size / MAX(access->texel_bytes, 1);
-        if (!resource->is_image)
-            return true;
-        const ImageShape *shape = &resource->shape;
-        Texel first = image_texel(shape, access->bound.begin - resource->range.begin);
-        VkExtent3D level = image_extent(shape, first.plane, first.level);
-        extent[0] = level.width;
-        extent[1] = level.height;
-        extent[2] = MIN(size / shape->width / shape->height, level.depth);
-        return slot->target != TARGET_SAMPLED_IMAGE || shape->levels == 1;
-    }
-    return false;
-}
-
 static Prober prober_of(Device *device, RaceSide *side) {
     Prober prober = {device, side, analysis_of(side),
                      resource_by_id(device, side->access.resource)};
     if (!prober.analysis)
         return prober;
-    PlanTouch touches[PLAN_MAX_SLOTS];
     prober.inputs = dispatch_inputs(log_payload(side->ref.log, command_of(&side->ref)));
-    uint32_t count = plan_evaluate(prober.analysis->plan, &prober.inputs, touches);
-    while (count-- && !prober.touched.element_end)
-        if (touches[count].slot == side->access.slot)
-            prober.touched = touches[count].region;
+    prober.touched = slot_region(prober.analysis->plan, &prober.inputs, side->access.slot);
     if (!prober.resource || prober.touched.element_end - prober.touched.element_begin > 1)
         prober.analysis = NULL;
     return prober;
 }
 
 static bool ask(Prober *prober, const PlanRegion *wanted) {
+    BoundCommand bound = {prober->device, prober->side->ref.log, command_of(&prober->side->ref)};
     return prober->side->has_witness = plan_witness(
-               prober->analysis->plan, &prober->inputs, &(PlanSizes){bound_extent, prober},
+               prober->analysis->plan, &prober->inputs, &(PlanSizes){bound_extent, &bound},
                prober->side->access.slot, wanted, &prober->side->witness);
 }
 

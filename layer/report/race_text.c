@@ -5,6 +5,7 @@
 #include "base/memory_file.h"
 #include "base/settings.h"
 #include "report/gap.h"
+#include "state/suppress.h"
 
 enum { FRAMES_IN_MESSAGE = 3 };
 
@@ -246,33 +247,15 @@ uint64_t race_fingerprint(const Race *race) {
     return hash;
 }
 
-static bool matches_hash(uint64_t hash) {
-    char text[17];
-    snprintf(text, sizeof text, "%016" PRIx64, hash);
-    return patterns_match(settings.suppress, text);
-}
-
 static bool side_is_suppressed(const Race *race, const RaceSide *side) {
-    const Command *command = command_of(&side->ref);
     ResourceInfo resource = resource_of(race, side);
     bool matches = patterns_match(settings.suppress, resource.name);
     free(resource.name);
-    if (!command)
-        return matches;
-    const Shader *shader = command_shader(command);
-    matches |= shader && (patterns_match(settings.suppress, shader_name(shader)) ||
-                          (shader->analysis && matches_hash(shader->analysis->hash)));
-    matches |= log_label_matches(side->ref.log, command->label, settings.suppress);
-    const SiteFrame *frames;
-    for (uint32_t i = site_frames(command->site, &frames); i--;)
-        matches |= patterns_match(settings.suppress, frames[i].function) ||
-                   patterns_match(settings.suppress, frames[i].file);
-    return matches;
+    return matches || command_is_suppressed(&side->ref);
 }
 
 bool race_is_suppressed(const Race *race, uint64_t fingerprint) {
     return settings.suppress &&
-           (matches_hash(fingerprint) ||
-            patterns_match(settings.suppress, hazard_kind_name(race->kind)) ||
+           (finding_is_suppressed(hazard_kind_name(race->kind), fingerprint) ||
             side_is_suppressed(race, &race->earlier) || side_is_suppressed(race, &race->later));
 }
