@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "base/macros.h"
 #include "cli/fail.h"
 
 enum { MAX_BASELINE_MIB = 16, FINGERPRINT_DIGITS = 16, PLACE_FRAMES = 2 };
@@ -74,8 +75,8 @@ Baseline *baseline_parse(TextSpan text, unsigned *bad_line) {
     for (*bad_line = 1; text.at; ++*bad_line) {
         TextSpan line = text_split(&text, line_end);
         TextSpan word = text_split(&line, '#');
-        char digits[FINGERPRINT_DIGITS + 2];
-        snprintf(digits, sizeof digits, "%.*s", SPAN_ARGS(word));
+        char digits[FINGERPRINT_DIGITS + 1] = "";
+        memcpy(digits, word.at, MIN(word.bytes, FINGERPRINT_DIGITS));
         if (!word.bytes)
             continue;
         if (word.bytes != FINGERPRINT_DIGITS ||

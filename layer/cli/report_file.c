@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/macros.h"
 #include "cli/fail.h"
 
 enum { NEWEST_SCHEMA = 1, MAX_REPORT_MIB = 256 };
@@ -52,7 +53,7 @@ const char *finding_title(const json_t *finding) {
 
 const json_t *finding_site(const json_t *finding) {
     const json_t *holders[] = {member(finding, "second"), finding, member(finding, "first")};
-    for (size_t i = 0; i < sizeof holders / sizeof *holders; i++)
+    for (size_t i = 0; i < COUNT_OF(holders); i++)
         if (json_array_size(member(holders[i], "site")))
             return member(holders[i], "site");
     return NULL;
@@ -100,8 +101,8 @@ static size_t read_more(void *buffer, size_t capacity, void *context) {
     size_t bytes = source->bytes > MAX_REPORT_BYTES ? 0 : fread(buffer, 1, capacity, source->file);
     if (ferror(source->file))
         source->error = errno;
-    if (!source->bytes && bytes >= 3) {
-        memcpy(source->start, buffer, 3);
+    if (!source->bytes) {
+        memcpy(source->start, buffer, MIN(bytes, 3));
         if (strcmp(source->start, byte_order_mark) == 0)
             memset(buffer, ' ', 3);
     }
@@ -128,7 +129,7 @@ static char *syntax_problem(const Source *source, const json_error_t *error) {
         return too_large();
     if (!source->bytes)
         return format_text("it is empty");
-    for (size_t i = 0; i < sizeof foreign / sizeof *foreign; i++)
+    for (size_t i = 0; i < COUNT_OF(foreign); i++)
         if (strncmp(source->start, foreign[i].start, strlen(foreign[i].start)) == 0)
             return format_text("%s", foreign[i].problem);
     // The cut may fall inside a number, a word or a character of up to four bytes.

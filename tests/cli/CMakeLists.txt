@@ -1,0 +1,1 @@
+fuzz_target(report LIBRARIES vkdeps_cli)
