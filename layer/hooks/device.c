@@ -1,5 +1,6 @@
 #include "hooks/device.h"
 
+#include "active/instrument/instrument.h"
 #include "hooks/process.h"
 #include "report/report.h"
 #include "state/chain.h"
@@ -75,6 +76,8 @@ VOID_HOOK DestroyDevice(VkDevice handle, const VkAllocationCallbacks *allocator)
         return;
     Device *device = entry->device;
     PFN_vkDestroyDevice next_destroy = entry->next_destroy;
+    if (device)
+        instrument_detach(device);
     registry_remove_device(entry);
     if (device)
         device_destroy(device);
@@ -171,13 +174,17 @@ VKAPI_ATTR VkResult VKAPI_CALL CreateDevice(VkPhysicalDevice physical,
         instance->handle, "vkCreateDevice");
     link->u.pLayerInfo = link->u.pLayerInfo->pNext;
     Device *device = entry.device;
+    DeviceRequest request;
+    request_begin(&request, device, info);
     if (device) {
         device->instance = instance;
         device->physical = physical;
         device->set_loader_data = data ? data->u.pfnSetDeviceLoaderData : NULL;
         read_properties(device, info);
+        process_request(device, &request);
     }
-    VkResult result = create(physical, info, allocator, handle);
+    VkResult result = create(physical, &request.info, allocator, handle);
+    request_end(&request);
     if (result == VK_SUCCESS) {
         entry.next_destroy = (PFN_vkDestroyDevice)entry.next_proc(*handle, "vkDestroyDevice");
         if (device) {
@@ -192,8 +199,10 @@ VKAPI_ATTR VkResult VKAPI_CALL CreateDevice(VkPhysicalDevice physical,
         platform_say("a process can have at most %d devices at once", MAX_DEVICES);
         result = VK_ERROR_TOO_MANY_OBJECTS;
     }
-    if (device)
+    if (device) {
+        instrument_detach(device);
         device_destroy(device);
+    }
     if (entry.next_destroy)
         entry.next_destroy(*handle, allocator);
     return result;

@@ -16,9 +16,8 @@ static bool enables(const VkInstanceCreateInfo *info, const char *extension) {
     return false;
 }
 
-static void fill_instance(Instance *instance, const VkInstanceCreateInfo *info) {
-    const VkApplicationInfo *application = info->pApplicationInfo;
-    instance->api_version = MAX(application ? application->apiVersion : 0, VK_API_VERSION_1_0);
+static void fill_instance(Instance *instance, const VkInstanceCreateInfo *info, uint32_t version) {
+    instance->api_version = MAX(version, VK_API_VERSION_1_0);
     instance->has_debug_utils = enables(info, VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
     instance->has_properties2 =
         instance->api_version >= VK_API_VERSION_1_1 ||
@@ -42,8 +41,11 @@ RESULT_HOOK CreateInstance(const VkInstanceCreateInfo *info, const VkAllocationC
     PFN_vkGetInstanceProcAddr next_proc = link->u.pLayerInfo->pfnNextGetInstanceProcAddr;
     link->u.pLayerInfo = link->u.pLayerInfo->pNext;
     process_start(info);
-    VkResult result =
-        ((PFN_vkCreateInstance)next_proc(NULL, "vkCreateInstance"))(info, allocator, handle);
+    InstanceRequest request;
+    instance_request_begin(&request, info);
+    VkResult result = ((PFN_vkCreateInstance)next_proc(NULL, "vkCreateInstance"))(
+        &request.info, allocator, handle);
+    free(request.extensions);
     if (result != VK_SUCCESS)
         return result;
     Instance *instance = registry_add_instance(*handle);
@@ -53,7 +55,7 @@ RESULT_HOOK CreateInstance(const VkInstanceCreateInfo *info, const VkAllocationC
         return VK_ERROR_INITIALIZATION_FAILED;
     }
     instance->next_proc = next_proc;
-    fill_instance(instance, info);
+    fill_instance(instance, info, request.application.apiVersion);
     return result;
 }
 

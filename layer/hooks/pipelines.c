@@ -1,4 +1,5 @@
 // Shader modules, pipelines, shader objects and render passes.
+#include "active/instrument/instrument.h"
 #include "hooks/hooks.h"
 #include "state/render_pass.h"
 
@@ -24,8 +25,10 @@ RESULT_HOOK CreateComputePipelines(VkDevice handle, VkPipelineCache cache, uint3
     Device *device = device_of(handle);
     VkResult result =
         device->next.CreateComputePipelines(handle, cache, count, infos, allocator, pipelines);
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count; i++) {
         compute_pipeline_create(device, pipelines[i], &infos[i], SITE_HERE());
+        instrument_add_pipeline(device, pipelines[i], &infos[i]);
+    }
     return result;
 }
 
@@ -44,8 +47,10 @@ RESULT_HOOK CreateShadersEXT(VkDevice handle, uint32_t count, const VkShaderCrea
                              const VkAllocationCallbacks *allocator, VkShaderEXT *shaders) {
     Device *device = device_of(handle);
     VkResult result = device->next.CreateShadersEXT(handle, count, infos, allocator, shaders);
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count; i++) {
         shader_object_create(device, shaders[i], &infos[i], SITE_HERE());
+        instrument_add_shader(device, shaders[i], &infos[i]);
+    }
     return result;
 }
 

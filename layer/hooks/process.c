@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "active/active.h"
+#include "active/instrument/instrument.h"
 #include "base/memory_file.h"
 #include "base/settings_table.h"
 #include "hooks/registry.h"
@@ -72,9 +73,15 @@ void process_start(const VkInstanceCreateInfo *info) {
         load_settings(info);
         report_watch_forks();
         active_start();
+        instrument_start(device_of);
     }
     started = true;
     lock_release(&lock);
+}
+
+void process_request(Device *device, DeviceRequest *request) {
+    (void)device;
+    (void)request;
 }
 
 void process_attach(Device *device) {

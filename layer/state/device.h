@@ -27,7 +27,7 @@ typedef struct {
 
 typedef struct {
     VkInstance handle;
-    uint32_t api_version; // That the application asked for.
+    uint32_t api_version; // That the driver was asked for.
     bool has_debug_utils, has_properties2;
     PFN_vkGetInstanceProcAddr next_proc;
     struct {
@@ -53,6 +53,7 @@ struct Device {
     VkQueueFamilyProperties families[MAX_QUEUE_FAMILIES];
     bool has_unknown_extension;
     VEC(Listener) listeners;
+    struct Instrument *instrument; // NULL unless work is timed or observed on the device.
     DeviceFunctions next;
 
     HandleTable memories, buffers, images, buffer_views, image_views, swapchains;

@@ -301,6 +301,8 @@ void batch_submit(Batch *batch) {
     if (batch->logs.count)
         batch->submission = ++device->submission_count;
     device->frame_count += batch->kind == BATCH_PRESENT;
+    if (UNLIKELY(device->instrument))
+        device_notify(device, &(Notice){NOTICE_SUBMIT, batch});
     DL_APPEND(batch->queue->parked, batch);
     if (++device->parked_count > MAX_PARKED_BATCHES) {
         device_lose_coverage(device, "parked_limit",

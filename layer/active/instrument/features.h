@@ -52,6 +52,7 @@ typedef struct {
             offsetof(VkPhysicalDeviceVulkan12Features, member)                            \
     }
 
+bool request_has_extension(const DeviceRequest *request, const char *name);
 // Each is false if the device lacks it, or it cannot be enabled.
 bool request_extension(DeviceRequest *request, const char *name);
 bool request_feature(DeviceRequest *request, const Feature *feature);

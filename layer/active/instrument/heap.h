@@ -11,10 +11,10 @@ typedef struct {
 } Span;
 
 typedef struct {
-    Device *device;
+    const Device *device;
+    const DeviceFunctions *functions;
     bool is_for_host, has_addresses;
     uint64_t budget_bytes;
-    VEC(uint32_t) families; // That may use it.
     Lock lock;
     uint64_t reserved_bytes;
     VEC(struct Slab) slabs;

@@ -12,8 +12,8 @@
 #include "active/instrument/features.h"
 #include "active/instrument/heap.h"
 #include "spirv/rewrite/rewriter.h"
+#include "state/command_buffer.h"
 #include "state/queue.h"
-#include "state/shader.h"
 
 // One dispatch of a run.
 typedef struct {
@@ -49,6 +49,12 @@ typedef struct {
     void *user;                      // The client's.
 } Run;
 
+// The bits of a timestamp that count.
+static inline uint64_t stamp_mask(const Device *device, uint32_t family) {
+    uint32_t bits = device->families[family].timestampValidBits;
+    return bits < 64 ? BIT(bits) - 1 : UINT64_MAX;
+}
+
 typedef enum { STAMPS_NONE, STAMPS_AT_ENDS, STAMPS_AT_BARRIERS, STAMPS_ISOLATED } StampPolicy;
 
 // A device has at most one client. Every function is optional.
@@ -66,28 +72,42 @@ typedef struct {
     uint64_t (*prepare_dispatch)(void *context, CommandBuffer *buffer, const Command *command,
                                  void *twin_data, uint64_t *cookie);
 
-    // These two come under the device's lock.
+    // These come under the device's lock.
     // At submission, before the batch is analysed and with its late descriptors resolved. The
-    // blocks are zeroed, and what is written to them reaches the device.
+    // blocks are zeroed, and what is written to them reaches the device. A run that is already
+    // lost gets no call, and its twins find zeros.
     void (*fill)(void *context, Device *device, const Batch *batch, Run *run);
+    bool fills_nothing; // fill() only takes notes, so the device zeroes the blocks itself.
+    // After fill(), to add to the run's first or last command buffer, with barriers of its own. In
+    // the last, the blocks have not been copied yet, and a barrier from transfers to the host
+    // follows.
+    void (*record)(void *context, Device *device, Run *run, VkCommandBuffer commands, bool is_end);
     // Once for each run, in the order of its queue. It comes before the state learns from the wait
     // that proved the run finished, so before a held batch is analysed. Never at exit.
     void (*collect)(void *context, Device *device, const Run *run);
 } InstrumentClient;
 
-// While the device is being created. Enables what twins need (buffer addresses and 64-bit
-// integers). Returns NULL, or the name of what the device lacks.
+// While the device is being created. The second is for clients with twins, and enables buffer
+// addresses and 64-bit integers. Both return NULL, or the name of what the device lacks.
+const char *instrument_request(DeviceRequest *request);
 const char *instrument_request_twins(DeviceRequest *request);
 
 // Call once, with the hooks' way to find the device of a dispatchable handle.
 void instrument_start(Device *(*find_device)(const void *handle));
-// Once the device has its functions. False if memory ran out.
+// Once the device has its functions. False if memory ran out. Until the device's creation has
+// returned, the layouts, shaders and commands of device->next may then not be used.
 bool instrument_attach(Device *device, const InstrumentClient *client);
 // Collects what has finished and destroys the layer's objects. Before device_destroy().
 void instrument_detach(Device *device);
 
+// Once the state has the application's own. They do nothing on a device that has no twins.
+void instrument_add_pipeline(Device *device, VkPipeline handle,
+                             const VkComputePipelineCreateInfo *info);
+void instrument_add_shader(Device *device, VkShaderEXT handle, const VkShaderCreateInfoEXT *info);
+
 // For memory of the client's own, such as a table that shaders read. Within the same budget.
 Heap *instrument_host_heap(Device *device);
+Heap *instrument_device_heap(Device *device);
 
 typedef struct {
     uint64_t twin_count, compile_ns; // Rewriting included.

@@ -21,9 +21,10 @@ static void raise_member(const Clocking *pass, uint32_t offset, uint32_t value) 
     Rewriter *rewriter = pass->rewriter;
     uint32_t block = rewrite_load_block_address(rewriter);
     uint32_t address = VALUE(rewriter, IAdd, pass->uint64, block, rewrite_uint64(rewriter, offset));
-    uint32_t pointer = VALUE(
-        rewriter, ConvertUToPtr,
-        rewrite_pointer_type(rewriter, SpvStorageClassPhysicalStorageBuffer, pass->uint64), address);
+    uint32_t pointer =
+        VALUE(rewriter, ConvertUToPtr,
+              rewrite_pointer_type(rewriter, SpvStorageClassPhysicalStorageBuffer, pass->uint64),
+              address);
     VALUE(rewriter, AtomicUMax, pass->uint64, pointer,
           rewrite_uint(rewriter, rewriter->atomic_scope),
           rewrite_uint(rewriter, SpvMemorySemanticsMaskNone), value);

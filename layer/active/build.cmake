@@ -1,0 +1,1 @@
+include(active/instrument/StructureSizes.cmake)
