@@ -6,6 +6,7 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 #define BIT(index) (UINT64_C(1) << (index))
 
 // Runs the statement that follows with `index` set to each set bit of `mask`, lowest first.

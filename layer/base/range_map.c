@@ -4,17 +4,21 @@
 
 #include "base/alloc.h"
 
-// Without branches: they would be mispredicted half of the time.
-static uint32_t first_above(const uint64_t *keys, uint32_t count, uint64_t address) {
-    if (!count)
-        return 0;
-    uint32_t low = 0;
-    while (count > 1) {
-        uint32_t half = count / 2;
-        low += (keys[low + half - 1] <= address) * half;
-        count -= half;
+// Eight ways and without branches: the loads of one step overlap, and none is mispredicted.
+static inline uint32_t first_above(const uint64_t *keys, size_t count, uint64_t address) {
+    size_t low = 0;
+    while (count > 8) {
+        size_t step = count / 8, passed = 0;
+#pragma GCC unroll 7
+        for (size_t way = 1; way < 8; way++)
+            passed += keys[low + way * step - 1] <= address;
+        low += passed * step;
+        count = step + count % 8 * (passed == 7);
     }
-    return low + (keys[low] <= address);
+    size_t found = low;
+    for (size_t i = low; i < low + count; i++)
+        found += keys[i] <= address;
+    return (uint32_t)found;
 }
 
 RangeCursor range_map_seek(RangeMap *map, uint64_t address) {

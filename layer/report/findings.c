@@ -1,8 +1,14 @@
 #include "report/findings.h"
 
+#include "report/gap.h"
 #include "state/replay.h"
 
-enum { MAX_PARTNERS = 16, MAX_TRIALS_PER_PAIR = 6 };
+enum {
+    MAX_PARTNERS = 16,
+    MAX_HAZARDS_PER_PAIR = 64,
+    MAX_TRIALS_PER_CAUSE = 12,
+    MAX_SYMPTOMS = 1 << 16
+};
 
 Finding *findings_count(Findings *findings, uint64_t cause) {
     Finding *finding;
@@ -34,11 +40,33 @@ void findings_set_text(Findings *findings, Finding *finding, FindingText text) {
 static uint64_t hash_command(uint64_t hash, const CommandRef *ref) {
     const Command *command = command_of(ref);
     const Shader *shader = command ? command_shader(command) : NULL;
-    if (command)
-        hash = hash_mix(hash_mix(hash, command->site), (uintptr_t)command->name);
+    hash = hash_mix(hash, command ? (uintptr_t)command->name : 0);
     if (shader)
         hash =
             hash_text(hash_mix(hash, shader->analysis ? shader->analysis->hash : 0), shader->name);
+    return hash;
+}
+
+static SiteId site_of(const CommandRef *ref) {
+    return ref->log ? command_of(ref)->site : 0;
+}
+
+static bool has_frame(const SiteFrame *frames, uint32_t count, const SiteFrame *wanted) {
+    while (count--)
+        if (frames[count].offset == wanted->offset && frames[count].line == wanted->line)
+            return true;
+    return false;
+}
+
+// Leaves out the outer frames that the other stack has too: the fault is in the function where
+// the two part, whoever called that.
+static uint64_t hash_stack(uint64_t hash, SiteId site, SiteId other_site) {
+    const SiteFrame *frames, *others;
+    uint32_t count = site_frames(site, &frames), other_count = site_frames(other_site, &others);
+    while (site != other_site && count > 1 && has_frame(others, other_count, &frames[count - 1]))
+        count--;
+    for (uint32_t i = 0; i < count; i++)
+        hash = hash_mix(hash_text(hash, frames[i].module), frames[i].offset);
     return hash;
 }
 
@@ -46,26 +74,41 @@ static uint64_t hash_command(uint64_t hash, const CommandRef *ref) {
 typedef struct {
     Device *device;
     const CommandRef *later;
-    const Hazard *hazards;
+    CommandRef earlier;
+    const Hazard *hazards[MAX_HAZARDS_PER_PAIR]; // By kind.
+    uint64_t causes[MAX_HAZARDS_PER_PAIR];
     uint32_t count;
-    uint64_t earlier_position;
 } Pair;
 
-// The first certain race of a kind, else the first.
-static Race judge(const Pair *pair, HazardKind kind) {
-    Race best = {0};
-    for (uint32_t i = 0, trials = 0; i < pair->count && trials < MAX_TRIALS_PER_PAIR; i++) {
-        const Hazard *hazard = &pair->hazards[i];
-        if (hazard->earlier.position != pair->earlier_position || hazard->kind != kind)
-            continue;
-        Race race = race_of(pair->device, pair->later, hazard);
-        race_judge(&race);
-        if (race.is_certain)
-            return race;
-        if (!trials++)
-            best = race;
+// Finding a cause is slow, so it is remembered for hazards that look alike.
+typedef struct Symptom {
+    uint64_t key, cause;
+    UT_hash_handle hh;
+} Symptom;
+
+static uint64_t cause_of(Findings *findings, const Pair *pair, const Hazard *hazard) {
+    SiteId first = site_of(&pair->earlier), second = site_of(pair->later);
+    uint64_t commands = hash_command(hash_command(0, &pair->earlier), pair->later);
+    uint64_t key = hash_mix(hash_mix(commands, (uint64_t)first << 32 | second),
+                            (uint64_t)hazard->later.slot << 32 | hazard->later.access_class << 16 |
+                                hazard->earlier.access_class << 8 | hazard->kind << 1 |
+                                (pair->earlier.queue == pair->later->queue));
+    Symptom *symptom;
+    HASH_FIND(hh, findings->symptoms, &key, sizeof key, symptom);
+    if (symptom)
+        return symptom->cause;
+    Race race = race_of(pair->device, pair->later, hazard);
+    uint64_t cause =
+        hash_mix(hash_stack(hash_stack(commands, first, second), second, first), gap_kind(&race));
+    if (HASH_COUNT(findings->symptoms) >= MAX_SYMPTOMS)
+        HASH_FREE(findings->symptoms, free);
+    if ((symptom = NEW(Symptom))) {
+        *symptom = (Symptom){key, cause};
+        HASH_ADD(hh, findings->symptoms, key, sizeof key, symptom);
+        if (!symptom->hh.tbl)
+            free(symptom);
     }
-    return best;
+    return cause;
 }
 
 static void describe(Findings *findings, Finding *finding, const Race *race) {
@@ -76,30 +119,51 @@ static void describe(Findings *findings, Finding *finding, const Race *race) {
     findings_set_text(findings, finding, race_text(race, fingerprint));
 }
 
-// One missing barrier is one finding, though it may leave hazards of several kinds on several
-// resources. It has the most telling kind that is certain, else the most telling one.
-static void add_pair(Findings *findings, const Pair *pair, const Hazard *first) {
-    unsigned kinds = 0;
-    for (uint32_t i = 0; i < pair->count; i++)
-        if (pair->hazards[i].earlier.position == pair->earlier_position)
-            kinds |= 1U << pair->hazards[i].kind;
-    if (kinds != 1U << HAZARD_UNNAMED_WRITE)
-        kinds &= ~(1U << HAZARD_UNNAMED_WRITE);
-    CommandRef earlier = replay_find_command(pair->device, &first->earlier);
-    uint64_t cause = hash_mix(__builtin_ctz(kinds), earlier.queue == pair->later->queue);
+// Describes the finding by the first certain hazard that has its cause, else by the first.
+static void add_cause(Findings *findings, const Pair *pair, uint32_t first) {
     Finding *finding =
-        findings_count(findings, hash_command(hash_command(cause, &earlier), pair->later));
+        findings_count(findings, hash_mix(pair->causes[first], pair->hazards[first]->kind));
     if (!finding || finding->is_certain || finding->count < finding->next_trial)
         return;
     // Ever more rarely, so that a race in every dispatch stays cheap.
     finding->next_trial = finding->count + 1 + finding->count / 16;
-    EACH_BIT (kind, kinds) {
-        Race race = judge(pair, (HazardKind)kind);
+    for (uint32_t i = first, trials = 0;
+         i < pair->count && trials < MAX_TRIALS_PER_CAUSE && !finding->is_certain; i++) {
+        if (pair->causes[i] != pair->causes[first])
+            continue;
+        Race race = race_of(pair->device, pair->later, pair->hazards[i]);
+        race_judge(&race);
         if (race.is_certain || !finding->text.members)
             describe(findings, finding, &race);
-        if (race.is_certain)
-            return;
+        trials++;
     }
+}
+
+// One faulty barrier is one finding, though it may leave hazards of several kinds on several
+// resources. A resource's most telling hazard gives the cause of all of its hazards.
+static void add_pair(Findings *findings, Pair *pair) {
+    for (uint32_t i = 0; i < pair->count; i++) {
+        uint32_t first = 0;
+        while (pair->hazards[first]->later.resource != pair->hazards[i]->later.resource)
+            first++;
+        pair->causes[i] =
+            first < i ? pair->causes[first] : cause_of(findings, pair, pair->hazards[i]);
+    }
+    for (uint32_t i = 0; i < pair->count; i++) {
+        uint32_t first = 0;
+        while (pair->causes[first] != pair->causes[i])
+            first++;
+        if (first == i)
+            add_cause(findings, pair, i);
+    }
+}
+
+// Advice is left out where the pair also races.
+static void gather(Pair *pair, const Hazard *hazards, uint32_t count) {
+    for (HazardKind kind = HAZARD_RAW; kind < HAZARD_UNNAMED_WRITE + !pair->count; kind++)
+        for (uint32_t i = 0; i < count && pair->count < MAX_HAZARDS_PER_PAIR; i++)
+            if (hazards[i].kind == kind && hazards[i].earlier.position == pair->earlier.position)
+                pair->hazards[pair->count++] = &hazards[i];
 }
 
 void findings_add_hazards(Findings *findings, Device *device, const CommandRef *command,
@@ -113,7 +177,13 @@ void findings_add_hazards(Findings *findings, Device *device, const CommandRef *
         if (at < seen_count)
             continue;
         seen[seen_count++] = hazards[i].earlier.position;
-        add_pair(findings, &(Pair){device, command, hazards + i, count - i, seen[at]}, &hazards[i]);
+        Pair pair;
+        pair.device = device;
+        pair.later = command;
+        pair.earlier = replay_find_command(device, &hazards[i].earlier);
+        pair.count = 0;
+        gather(&pair, hazards + i, count - i);
+        add_pair(findings, &pair);
     }
 }
 

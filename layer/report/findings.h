@@ -16,7 +16,8 @@ typedef struct {
 } Finding;
 
 typedef struct {
-    Finding *all;      // In order of discovery.
+    Finding *all; // In order of discovery.
+    struct Symptom *symptoms;
     uint64_t left_out; // Occurrences of causes beyond MAX_FINDINGS.
     bool has_news, has_changed_text;
 } Findings;

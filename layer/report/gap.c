@@ -11,6 +11,7 @@ enum {
     LACKS_PART = 1 << 4,
     LACKS_RESOURCE = 1 << 5,
     LACKS_EVENT = 1 << 6, // Its masks would do, so its event must have been set too early.
+    LACKS_SEMAPHORE = 1 << 7,
 };
 
 // The entry that comes nearest to ordering the race.
@@ -116,14 +117,33 @@ static void print_lacks(FILE *file, const Nearest *nearest) {
 // Whether a semaphore or a chain orders the first command before some other stage.
 static bool reaches_other_stage(const Race *race) {
     const Timeline *from = race->earlier.ref.queue->timeline, *to = race->later.ref.queue->timeline;
-    unsigned access_class = race->earlier.access.access_class;
-    unsigned lane = class_writes(access_class) ? from->write_lanes[access_class]
-                                               : from->stage_lanes[class_info[access_class].stage];
+    unsigned lane = from->class_lanes[race->earlier.access.access_class];
     return race->earlier.ref.position < timeline_row(to, ROW_SOME_STAGE)[lane];
 }
 
 static bool is_transition(const RaceSide *side) {
     return side->access.access_class == CLASS_TRANSITION;
+}
+
+// For two commands of one queue. `*complete` tells whether all barriers between them were seen.
+static Nearest find_nearest(const Race *race, bool *complete) {
+    Nearest nearest = {race};
+    if (is_transition(&race->later))
+        consider(&nearest, &race->later.ref, LACKS_TARGET_STAGE | LACKS_TARGET_ACCESS | LACKS_PART);
+    else if (is_transition(&race->earlier))
+        consider(&nearest, &race->earlier.ref,
+                 LACKS_SOURCE_STAGE | LACKS_SOURCE_ACCESS | LACKS_PART);
+    *complete = replay_each_between(race->device, race->later.ref.queue, race->earlier.ref.position,
+                                    race->later.ref.position, consider_between, &nearest);
+    return nearest;
+}
+
+unsigned gap_kind(const Race *race) {
+    if (!race->later.ref.queue || race->later.ref.queue != race->earlier.ref.queue)
+        return LACKS_SEMAPHORE;
+    bool complete;
+    unsigned lacks = find_nearest(race, &complete).lacks;
+    return lacks & LACKS_RESOURCE ? 0 : lacks;
 }
 
 void gap_print(FILE *file, const Race *race) {
@@ -144,14 +164,8 @@ void gap_print(FILE *file, const Race *race) {
                   file);
         return;
     }
-    Nearest nearest = {race};
-    if (is_transition(&race->later))
-        consider(&nearest, &race->later.ref, LACKS_TARGET_STAGE | LACKS_TARGET_ACCESS | LACKS_PART);
-    else if (is_transition(&race->earlier))
-        consider(&nearest, &race->earlier.ref,
-                 LACKS_SOURCE_STAGE | LACKS_SOURCE_ACCESS | LACKS_PART);
-    bool complete = replay_each_between(race->device, queue, race->earlier.ref.position,
-                                        race->later.ref.position, consider_between, &nearest);
+    bool complete;
+    Nearest nearest = find_nearest(race, &complete);
     if (nearest.entry) {
         const Command *command = command_of(&nearest.command);
         fprintf(file, "%s at %s ", command->name, site_text(command->site));

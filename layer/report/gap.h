@@ -3,6 +3,8 @@
 
 #include "report/race.h"
 
+// Equal for races whose nearest barriers lack the same; 0 if no barrier concerns the resource.
+unsigned gap_kind(const Race *race);
 void gap_print(FILE *file, const Race *race);
 void cure_print(FILE *file, const Race *race);
 

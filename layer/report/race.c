@@ -89,8 +89,8 @@ static Prober prober_of(Device *device, RaceSide *side) {
     if (!prober.analysis)
         return prober;
     prober.inputs = dispatch_inputs(log_payload(side->ref.log, command_of(&side->ref)));
-    prober.touched = slot_region(prober.analysis->plan, &prober.inputs, side->access.slot);
-    if (!prober.resource || prober.touched.element_end - prober.touched.element_begin > 1)
+    prober.touched = access_region(prober.analysis->plan, &prober.inputs, &side->access);
+    if (!prober.resource)
         prober.analysis = NULL;
     return prober;
 }

@@ -66,7 +66,8 @@ void log_add_texels(Log *log, const Descriptor *view, Box box, AccessKind kind) 
                      .resource = image->id,
                      .slot = kind.slot,
                      .access_class = kind.access_class,
-                     .flags = kind.flags};
+                     .flags = kind.flags,
+                     .element = kind.element};
     uint32_t first = log->accesses.count;
     EACH_BIT (plane, part->plane_mask) {
         for (uint32_t i = box.level_begin; i < MIN(box.level_end, part->level_count); i++) {

@@ -7,7 +7,7 @@
 typedef struct {
     uint32_t family;
     uint16_t slot;
-    uint8_t access_class, flags;
+    uint8_t access_class, flags, element;
 } AccessKind;
 
 // For a command that surely touches all that it names.
@@ -24,24 +24,26 @@ typedef struct {
 #define WHOLE_RANGE ((Range){0, UINT64_MAX})
 
 // `part` is relative to the descriptor's range. These two do nothing for a dead descriptor.
-static inline void log_add_bytes(Log *log, const Descriptor *buffer, Range part, uint32_t stride,
-                                 uint32_t width, AccessKind kind) {
+static ALWAYS_INLINE void log_add_bytes(Log *log, const Descriptor *buffer, Range part,
+                                        uint32_t stride, uint32_t width, AccessKind kind) {
     uint64_t size = buffer->range.end - buffer->range.begin;
     if (!descriptor_alive(buffer) || part.begin >= MIN(part.end, size) ||
         !VEC_RESERVE(log->accesses, 1))
         return;
     bool past_end = part.end > size && part.end != UINT64_MAX;
-    log->accesses.items[log->accesses.count++] = (Access){
-        .range = {buffer->range.begin + part.begin, buffer->range.begin + MIN(part.end, size)},
-        .bound = buffer->range,
-        .stride = stride > width ? stride : 0,
-        .width = width,
-        .family = kind.family,
-        .resource = buffer->resource->id,
-        .slot = kind.slot,
-        .access_class = kind.access_class,
-        .flags = kind.flags | (past_end ? ACCESS_PAST_END : 0),
-        .texel_bytes = buffer->texel_bytes};
+    Access *access = &log->accesses.items[log->accesses.count++];
+    access->range.begin = buffer->range.begin + part.begin;
+    access->range.end = buffer->range.begin + MIN(part.end, size);
+    access->bound = buffer->range;
+    access->stride = stride > width ? stride : 0;
+    access->width = width;
+    access->family = kind.family;
+    access->resource = buffer->resource->id;
+    access->slot = kind.slot;
+    access->access_class = kind.access_class;
+    access->flags = kind.flags | (past_end ? ACCESS_PAST_END : 0);
+    access->texel_bytes = buffer->texel_bytes;
+    access->element = kind.element;
 }
 
 void log_add_texels(Log *log, const Descriptor *view, Box box, AccessKind kind);

@@ -1,16 +1,21 @@
 #include "state/bound_extent.h"
 
+#include "state/shader_accesses.h"
+
 bool bound_extent(void *context, uint32_t set, uint32_t binding, uint32_t element,
                   uint64_t extent[3]) {
     const BoundCommand *bound = context;
     const Command *command = bound->command;
-    const PlanInfo *info = command_shader(command)->analysis->info;
-    for (uint32_t i = 0; !element && i < command->count; i++) {
+    const Analysis *analysis = command_shader(command)->analysis;
+    const PlanInfo *info = analysis->info;
+    PlanInputs inputs = dispatch_inputs(log_payload(bound->log, command));
+    for (uint32_t i = 0; i < command->count; i++) {
         const Access *access = &bound->log->accesses.items[command->first + i];
         const PlanSlot *slot = access->slot < info->slot_count ? &info->slots[access->slot] : NULL;
         const Resource *resource = resource_by_id(bound->device, access->resource);
         if (!slot || !resource || slot->target == TARGET_ADDRESS || slot->set != set ||
-            slot->binding != binding || access->flags & (ACCESS_UNSURE | ACCESS_ALIAS))
+            slot->binding != binding || access->flags & (ACCESS_UNSURE | ACCESS_ALIAS) ||
+            access_region(analysis->plan, &inputs, access).element_begin != element)
             continue;
         uint64_t size = access->bound.end - access->bound.begin;
         extent[0] = size / MAX(access->texel_bytes, 1);
@@ -33,4 +38,11 @@ PlanRegion slot_region(const Plan *plan, const PlanInputs *inputs, uint32_t slot
         if (touches[i].slot == slot)
             return touches[i].region;
     return (PlanRegion){0};
+}
+
+PlanRegion access_region(const Plan *plan, const PlanInputs *inputs, const Access *access) {
+    PlanRegion region = slot_region(plan, inputs, access->slot);
+    region.element_begin += access->element;
+    region.element_end = region.element_begin + 1;
+    return region;
 }

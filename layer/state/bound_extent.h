@@ -15,3 +15,5 @@ bool bound_extent(void *context, uint32_t set, uint32_t binding, uint32_t elemen
 
 // All 0 if the dispatch does not touch the slot.
 PlanRegion slot_region(const Plan *plan, const PlanInputs *inputs, uint32_t slot);
+// The same for the slot of an access, narrowed to the access's element.
+PlanRegion access_region(const Plan *plan, const PlanInputs *inputs, const Access *access);

@@ -25,6 +25,7 @@ static void release_pool(void *object) {
     while (pool->buffers)
         DESTROY(pool->device->command_buffers, pool->buffers->handle);
     plan_cache_free(&pool->plans);
+    free(pool->pointers);
 }
 
 void command_buffers_init(Device *device) {

@@ -3,6 +3,7 @@
 
 #include "state/descriptors.h"
 #include "state/plan_cache.h"
+#include "state/pointers.h"
 #include "state/shader.h"
 
 enum { MAX_DESCRIPTOR_BUFFERS = 32 };
@@ -43,7 +44,9 @@ typedef struct {
     uint32_t family;
     VkCommandPoolCreateFlags flags;
     CommandBuffer *buffers;
-    PlanCache plans; // The application serializes each pool.
+    // The application serializes each pool, so these need no lock.
+    PlanCache plans;
+    PointerCache pointers;
 } CommandPool;
 
 struct CommandBuffer {

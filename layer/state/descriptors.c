@@ -121,10 +121,13 @@ void set_layout_create(Device *device, VkDescriptorSetLayout handle,
             given->binding, given->descriptorType, is_inline ? 0 : given->descriptorCount,
             .is_late = !!(flags & (VK_DESCRIPTOR_BINDING_UPDATE_AFTER_BIND_BIT |
                                    VK_DESCRIPTOR_BINDING_UPDATE_UNUSED_WHILE_PENDING_BIT))};
+        bool in_buffer = info->flags & VK_DESCRIPTOR_SET_LAYOUT_CREATE_DESCRIPTOR_BUFFER_BIT_EXT;
+        binding->is_plain = binding->count == 1 && !binding->is_late && !in_buffer &&
+                            (binding->type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER ||
+                             binding->type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER);
         if (flags & VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT)
             layout->has_variable_count = true;
-        if (info->flags & VK_DESCRIPTOR_SET_LAYOUT_CREATE_DESCRIPTOR_BUFFER_BIT_EXT &&
-            binding->count && device->next.GetDescriptorSetLayoutBindingOffsetEXT)
+        if (in_buffer && binding->count && device->next.GetDescriptorSetLayoutBindingOffsetEXT)
             device->next.GetDescriptorSetLayoutBindingOffsetEXT(
                 device->handle, handle, given->binding, &binding->buffer_offset);
     }

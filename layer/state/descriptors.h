@@ -12,7 +12,8 @@ struct LayoutBinding {
     uint32_t count;
     uint32_t first;         // Index of its first descriptor in a set.
     uint32_t first_dynamic; // Index of its first dynamic offset, or UINT32_MAX.
-    uint32_t is_late;       // It may change after the set is bound.
+    uint16_t is_late;       // It may change after the set is bound.
+    uint16_t is_plain;      // One buffer, neither late nor dynamic nor in a descriptor buffer.
     uint64_t buffer_offset; // In a descriptor buffer.
 };
 

@@ -4,6 +4,8 @@
 
 #include "base/alloc.h"
 
+enum { CACHED_POINTERS = 4096 };
+
 // Aliased buffers may share device addresses. Those then belong to the one that came first.
 typedef struct {
     Range range;
@@ -70,6 +72,27 @@ const Resource *pointers_find(Device *device, VkDeviceAddress address) {
     RangeCursor at = range_map_seek(&device->pointers, address);
     const Segment *segment = range_cursor_item(&at);
     return segment && segment->range.begin <= address ? segment->buffer : NULL;
+}
+
+const PointerTarget *pointer_target(Device *device, PointerCache *cache, VkDeviceAddress pointer,
+                                    PointerTarget *scratch) {
+    if (!*cache)
+        *cache = NEW_ARRAY(PointerTarget, CACHED_POINTERS);
+    PointerTarget *target = *cache ? &(*cache)[handle_home(pointer, CACHED_POINTERS - 1)] : scratch;
+    if (LIKELY(*cache && target->pointer == pointer && descriptor_alive(&target->whole) &&
+               !target->whole.resource->shares_device_addresses))
+        return target;
+    lock_acquire(&device->memory_lock);
+    const Resource *buffer = pointers_find(device, pointer);
+    *target = (PointerTarget){pointer, buffer ? buffer->device_address : 0,
+                              buffer_descriptor(buffer, 0, VK_WHOLE_SIZE)};
+    if (buffer && buffer->shares_device_addresses &&
+        buffer->memory) { // It may mean a longer alias.
+        target->whole.range = buffer->memory->range;
+        target->start -= buffer->range.begin - target->whole.range.begin;
+    }
+    lock_release(&device->memory_lock);
+    return buffer ? target : NULL;
 }
 
 bool buffer_read_mapped(const Resource *buffer, uint64_t offset, void *bytes, size_t count) {

@@ -35,6 +35,7 @@ struct Resource {
     uint32_t id; // Never 0.
     bool is_image, is_concurrent;
     _Atomic bool is_aliased; // Another resource uses the same memory.
+    _Atomic bool shares_device_addresses;
     ImageShape shape;
     Device *device;
     uint64_t size_bytes; // For an image, as far as the application asked.
@@ -44,7 +45,6 @@ struct Resource {
     Memory *memory;
     Range in_memory;
     VkDeviceAddress device_address;
-    bool shares_device_addresses;
     Resource *prev, *next;
 };
 

@@ -106,8 +106,8 @@ static void add_reads(Log *log, uint32_t first, Stage stage) {
     }
 }
 
-static inline void add_descriptor(Log *log, const Descriptor *descriptor, const PlanTouch *touch,
-                                  Usage usage, AccessKind kind) {
+static void add_descriptor(Log *log, const Descriptor *descriptor, const PlanTouch *touch,
+                           Usage usage, AccessKind kind) {
     if (UNLIKELY(!descriptor_alive(descriptor)))
         return;
     uint32_t first = log->accesses.count;
@@ -143,14 +143,11 @@ static inline Elements elements_of(const PlanTouch *touch, const LayoutBinding *
                       MIN(touch->region.element_end, count)};
 }
 
-static inline void add_elements(Log *log, const Descriptors *descriptors,
-                                const LayoutBinding *binding, const uint32_t *dynamic_offsets,
-                                const PlanTouch *touch, Usage usage) {
+static void add_elements(Log *log, const Descriptors *descriptors, const LayoutBinding *binding,
+                         const uint32_t *dynamic_offsets, const PlanTouch *touch, Usage usage) {
     Elements elements = elements_of(touch, binding, descriptors->count);
     AccessKind kind = kind_of(usage, touch);
-    if (UNLIKELY(elements.end - elements.begin > 1 && !touch->exact))
-        kind = unsure(kind);
-    for (uint32_t i = elements.begin; i < elements.end; i++) {
+    for (uint32_t i = elements.begin; i < elements.end; i++, kind.element++) {
         const Descriptor *descriptor = &descriptors->items[binding->first + i];
         Descriptor moved;
         if (UNLIKELY(binding->first_dynamic != UINT32_MAX) && descriptor_alive(descriptor)) {
@@ -164,8 +161,8 @@ static inline void add_elements(Log *log, const Descriptors *descriptors,
     }
 }
 
-static inline void add_bound(Log *log, Command *command, const Bindings *bindings,
-                             const PlanSlot *slot, const PlanTouch *touch, Usage usage) {
+static void add_bound(Log *log, Command *command, const Bindings *bindings, const PlanSlot *slot,
+                      const PlanTouch *touch, Usage usage) {
     const BoundSet *bound =
         slot->set < bindings->sets.count ? &bindings->sets.items[slot->set] : NULL;
     const LayoutBinding *binding =
@@ -193,32 +190,51 @@ static inline void add_bound(Log *log, Command *command, const Bindings *binding
 }
 
 // False if the pointer leads nowhere.
-static bool add_pointer(Device *device, Log *log, const uint8_t *push, const PlanSlot *slot,
-                        PlanTouch touch, Usage usage) {
+static bool add_pointer(CommandBuffer *buffer, const uint8_t *push, const PlanSlot *slot,
+                        const PlanTouch *absolute, Usage usage) {
     VkDeviceAddress pointer = 0;
     if (slot->pointer_offset <= PLAN_MAX_PUSH_BYTES - sizeof pointer)
         memcpy(&pointer, push + slot->pointer_offset, sizeof pointer);
+    PlanTouch touch = *absolute;
     PlanRegion *region = &touch.region;
-    lock_acquire(&device->memory_lock);
-    const Resource *buffer = pointers_find(device, pointer);
-    if (!buffer || region->begin >= buffer->device_address + buffer->size_bytes ||
-        region->end <= buffer->device_address)
-        buffer = pointers_find(device, region->begin);
-    Descriptor whole = buffer_descriptor(buffer, 0, VK_WHOLE_SIZE);
-    uint64_t start = buffer ? buffer->device_address : 0;
-    if (buffer && buffer->shares_device_addresses && buffer->memory) {
-        whole.range = buffer->memory->range;
-        start -= buffer->range.begin - whole.range.begin;
-    }
-    lock_release(&device->memory_lock);
-    if (!buffer)
+    PointerTarget scratch;
+    const PointerTarget *target =
+        pointer_target(buffer->device, &buffer->pool->pointers, pointer, &scratch);
+    if (!target || region->end <= target->start ||
+        region->begin >= target->start + (target->whole.range.end - target->whole.range.begin))
+        target = pointer_target(buffer->device, &buffer->pool->pointers, region->begin, &scratch);
+    if (!target)
         return !pointer && !touch.exact; // A null pointer is behind a test that we cannot see.
-    if (region->begin < start)
+    if (region->begin < target->start)
         touch.stride = touch.exact = 0;
-    region->begin -= MIN(region->begin, start);
-    region->end -= region->end == UINT64_MAX ? 0 : MIN(region->end, start);
-    add_descriptor(log, &whole, &touch, usage, kind_of(usage, &touch));
+    region->begin -= MIN(region->begin, target->start);
+    region->end -= region->end == UINT64_MAX ? 0 : MIN(region->end, target->start);
+    add_descriptor(buffer->log, &target->whole, &touch, usage, kind_of(usage, &touch));
     return true;
+}
+
+__attribute__((noinline)) static void add_touch(CommandBuffer *buffer, Command *command,
+                                                Stage stage, const Bindings *bindings,
+                                                const PlanSlot *slot, const PlanTouch *touch) {
+    Usage usage = {stage, slot->target, slot->effect, slot->atomic_bytes, slot->layer_axis};
+    if (slot->target != TARGET_ADDRESS)
+        add_bound(buffer->log, command, bindings, slot, touch, usage);
+    else if (touch->unresolved || !add_pointer(buffer, bindings->push, slot, touch, usage))
+        command->unresolved = STRAY_POINTER;
+}
+
+// The usual case, apart for speed: one buffer descriptor that is known now, and no atomics.
+static inline const Descriptor *plain_buffer(const Bindings *bindings, const PlanSlot *slot) {
+    if (slot->target > TARGET_STORAGE_BUFFER || slot->effect == EFFECT_ATOMIC ||
+        slot->set >= bindings->sets.count)
+        return NULL;
+    const BoundSet *bound = &bindings->sets.items[slot->set];
+    const LayoutBinding *binding =
+        bound->layout ? layout_binding(bound->layout, slot->binding) : NULL;
+    const Descriptors *descriptors = bound->set ? &bound->set->descriptors : &bound->pushed;
+    return binding && binding->is_plain && binding->first < descriptors->count
+               ? &descriptors->items[binding->first]
+               : NULL;
 }
 
 void record_shader(CommandBuffer *buffer, Command *command, const Shader *shader,
@@ -232,19 +248,21 @@ void record_shader(CommandBuffer *buffer, Command *command, const Shader *shader
         &buffer->bindings[shader->stage == STAGE_COMPUTE ? POINT_COMPUTE : POINT_GRAPHICS];
     if (UNLIKELY(info->unresolved))
         command->unresolved = SHADER_UNRESOLVED;
+    Log *log = buffer->log;
+    Stage stage = shader->stage;
     PlanTouch scratch[PLAN_MAX_SLOTS];
     uint32_t count;
     const PlanTouch *touches =
         plan_cache_evaluate(&buffer->pool->plans, shader->analysis, inputs, scratch, &count);
     for (const PlanTouch *touch = touches; touch < touches + count; touch++) {
         const PlanSlot *slot = &info->slots[touch->slot];
-        Usage usage = {shader->stage, slot->target, slot->effect, slot->atomic_bytes,
-                       slot->layer_axis};
-        if (LIKELY(slot->target != TARGET_ADDRESS))
-            add_bound(buffer->log, command, bindings, slot, touch, usage);
-        else if (touch->unresolved ||
-                 !add_pointer(buffer->device, buffer->log, inputs->push, slot, *touch, usage))
-            command->unresolved = STRAY_POINTER;
+        const Descriptor *plain = plain_buffer(bindings, slot);
+        if (LIKELY(plain))
+            log_add_bytes(log, plain, (Range){touch->region.begin, touch->region.end},
+                          touch->stride, touch->width,
+                          kind_of((Usage){stage, slot->target, slot->effect}, touch));
+        else
+            add_touch(buffer, command, stage, bindings, slot, touch);
     }
 }
 
@@ -298,7 +316,7 @@ static void resolve_in_buffer(Device *device, Log *log, Command *command, const 
         return;
     }
     AccessKind kind = kind_of(usage, &late->touch);
-    for (uint32_t i = elements.begin; i < elements.end; i++) {
+    for (uint32_t i = elements.begin; i < elements.end; i++, kind.element++) {
         Descriptor descriptor;
         DescriptorRead read =
             descriptor_buffer_read(device, late->set_address, late->binding, i, &descriptor);
@@ -306,8 +324,7 @@ static void resolve_in_buffer(Device *device, Log *log, Command *command, const 
             command->unresolved = UNWRITTEN;
         else
             add_descriptor(log, &descriptor, &late->touch, usage,
-                           read == READ_SURE && (count == 1 || late->touch.exact) ? kind
-                                                                                  : unsure(kind));
+                           read == READ_SURE ? kind : unsure(kind));
     }
 }
 

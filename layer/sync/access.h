@@ -29,6 +29,7 @@ typedef struct {
     uint16_t slot;          // In the shader's plan.
     uint8_t access_class, flags;
     uint8_t texel_bytes; // Of a texel buffer.
+    uint8_t element;     // Of a descriptor array, counted from the first that the slot may use.
 } Access;
 
 enum {

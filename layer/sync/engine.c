@@ -2,26 +2,39 @@
 
 #include <string.h>
 
-enum { MAX_WINDOW = 48, MAX_BACKLOG = 1 << 16, FIRST_SWEEP = 1 << 12 };
+enum { MAX_WINDOW = 48, MAX_BACKLOG = 1 << 15, FIRST_SWEEP = 1 << 12 };
+enum { READS, WRITES };
 
 static const Range EVERYTHING = {0, UINT64_MAX};
+static const uint64_t zeros[MAX_LANES];
 
 static void merge_or_fail(Engine *engine, Clock *clock, const uint64_t *other, uint32_t count) {
     engine->timelines.failed |= !clock_merge(clock, other, count);
 }
 
-static void need_lanes(Engine *engine, Timeline *timeline, StageMask stages, ClassMask writes) {
-    static const uint64_t zeros[MAX_LANES];
-    if (LIKELY(!(stages & ~timeline->used_stages) && !(writes & ~timeline->used_writes)))
+static inline void need_lanes(Engine *engine, Timeline *timeline, StageMask stages,
+                              ClassMask classes) {
+    if (LIKELY(!(stages & ~timeline->used_stages) && !(classes & ~timeline->used_classes)))
         return;
-    timeline_add_lanes(timeline, stages, writes);
+    timeline_add_lanes(timeline, stages, classes);
     merge_or_fail(engine, &engine->latest, zeros, engine->timelines.lane_count);
     merge_or_fail(engine, &engine->before_window, zeros, engine->timelines.lane_count);
 }
 
-static void close_window(Engine *engine) {
-    engine->window_first = engine->backlog.count;
-    engine->clear_classes = 0;
+static inline void close_window(Engine *engine, bool writes) {
+    Backlog *backlog = &engine->backlogs[writes];
+    backlog->window = backlog->entries.count;
+    backlog->clear_classes = 0;
+    for (uint32_t lane = 1; lane < engine->before_window.count; lane++)
+        if (engine->timelines.lane_writes[lane] == writes)
+            engine->before_window.items[lane] = engine->latest.items[lane];
+}
+
+static inline void close_windows(Engine *engine) {
+    for (int writes = 0; writes < 2; writes++) {
+        engine->backlogs[writes].window = engine->backlogs[writes].entries.count;
+        engine->backlogs[writes].clear_classes = 0;
+    }
     for (uint32_t lane = 1; lane < engine->before_window.count; lane++)
         engine->before_window.items[lane] = engine->latest.items[lane];
 }
@@ -43,28 +56,46 @@ static void remember(Engine *engine, Range range, const Use *use, bool follows_a
     cells_edit(&engine->cells, range, true, history_add_access, &new_use);
 }
 
-static void empty_backlog(Engine *engine) {
-    engine->backlog.count = engine->backlog_first = 0;
-    close_window(engine);
+static void empty_backlog(Engine *engine, bool writes) {
+    engine->backlogs[writes].entries.count = engine->backlogs[writes].first = 0;
+    close_window(engine, writes);
 }
 
-static void flush_backlog(Engine *engine) {
-    if (!engine->backlog.count)
+static void flush(Engine *engine, bool writes) {
+    const Backlog *backlog = &engine->backlogs[writes];
+    if (!backlog->entries.count)
         return;
-    for (uint32_t i = engine->backlog_first; i < engine->backlog.count; i++)
-        remember(engine, engine->backlog.items[i].range, &engine->backlog.items[i].use, true);
-    empty_backlog(engine);
+    for (uint32_t i = backlog->first; i < backlog->entries.count; i++)
+        remember(engine, backlog->entries.items[i].range, &backlog->entries.items[i].use, true);
+    empty_backlog(engine, writes);
 }
 
-static inline Use use_of(const Access *access, const Timeline *timeline, uint64_t position,
-                         uint64_t origin) {
-    return (Use){.position = position,
-                 .origin = origin,
-                 .pattern = access_pattern(access),
-                 .family = access->family,
-                 .access_class = access->access_class,
-                 .flags = access->flags,
-                 .timeline = timeline->index};
+// Writes first: one that reached the cells after a later read would be taken to supersede it.
+static void flush_both(Engine *engine) {
+    flush(engine, WRITES);
+    flush(engine, READS);
+}
+
+static void shorten_backlog(Engine *engine, bool writes) {
+    backlog_drop_repeats(&engine->backlogs[writes]);
+    close_window(engine, writes);
+    if (engine->backlogs[writes].entries.count > MAX_BACKLOG / 2)
+        flush_both(engine);
+}
+
+// Member by member: a copy of a whole that was just put together would stall on its loads.
+static inline void set_use(Use *use, const Access *access, const Timeline *timeline,
+                           uint64_t position, uint64_t origin) {
+    use->position = position;
+    use->origin = origin;
+    use->pattern.stride = use->pattern.width = use->pattern.phase = 0;
+    if (UNLIKELY(access->stride))
+        use->pattern = access_pattern(access);
+    use->family = access->family;
+    use->access_class = access->access_class;
+    use->flags = access->flags;
+    use->timeline = timeline->index;
+    use->is_note = false;
 }
 
 static inline bool may_conflict(Range range, const Use *use, const Access *access) {
@@ -81,12 +112,20 @@ static void report(Engine *engine, HazardKind kind, const Cell *cell, const Use 
                    const Access *access) {
     Range range = {MAX(cell->range.begin, access->range.begin),
                    MIN(cell->range.end, access->range.end)};
+    engine->has_raced |= kind != HAZARD_UNNAMED_WRITE;
     engine->on_hazard(engine->context, &(Hazard){kind, range, *use, *access});
 }
 
-static bool read_since(const Cell *cell, const Use *write) {
-    for (const Use *use = write + 1; use < cell->uses + cell->count; use++)
-        if (!use->is_note && !class_writes(use->access_class))
+static bool read_since(const Engine *engine, const Cell *cell, const Use *write) {
+    for (const Use *use = cell->uses; use < cell->uses + cell->count; use++)
+        if (!use->is_note && !class_writes(use->access_class) && use->position >= write->position)
+            return true;
+    // A read that may be too far back to be found is given the benefit of the doubt.
+    const Backlog *reads = &engine->backlogs[READS];
+    for (uint32_t i = reads->entries.count;
+         i-- > reads->first && reads->entries.items[i].use.position >= write->position;)
+        if (reads->entries.count - i > MAX_WINDOW ||
+            ranges_overlap(reads->entries.items[i].range, cell->range))
             return true;
     return false;
 }
@@ -108,7 +147,7 @@ static void check_use(Engine *engine, const Timeline *timeline, const Cell *cell
         return;
     if (order == ORDER_NONE || !writes)
         report(engine, !writes ? HAZARD_RAW : wrote ? HAZARD_WAW : HAZARD_WAR, cell, use, access);
-    else if (!read_since(cell, use))
+    else if (!read_since(engine, cell, use))
         report(engine, HAZARD_UNNAMED_WRITE, cell, use, access);
 }
 
@@ -123,69 +162,104 @@ static void check(Engine *engine, const Timeline *timeline, const Access *access
                 check_use(engine, timeline, cell, use, access, source);
 }
 
-static bool follows_all_before_window(const Engine *engine, const Timeline *timeline,
-                                      unsigned access_class) {
-    bool writes = class_writes(access_class);
+static inline bool follows_all_before_window(const Engine *engine, const Timeline *timeline,
+                                             unsigned access_class, bool writes) {
     for (uint32_t lane = 1; lane < engine->before_window.count; lane++) {
         uint64_t last = engine->before_window.items[lane];
-        if (engine->timelines.lane_writes[lane]
-                ? last && last >= timeline_class_reach(timeline, access_class, lane)
-                : last && writes &&
-                      last >= timeline_stage_reach(timeline, class_info[access_class].stage, lane))
+        if (engine->timelines.lane_writes[lane] == writes && last &&
+            last >= (writes ? timeline_class_reach(timeline, access_class, lane)
+                            : timeline_stage_reach(timeline, class_info[access_class].stage, lane)))
             return false;
     }
     return true;
 }
 
-// True only if none of the accesses can race with anything.
-static inline bool surely_ordered(Engine *engine, const Timeline *timeline, const Access *accesses,
-                                  uint32_t count) {
-    if (UNLIKELY(timeline != engine->window_timeline)) {
-        close_window(engine);
-        engine->window_timeline = timeline;
+static inline bool meets_window(const Backlog *backlog, const Access *access) {
+    for (uint32_t i = backlog->window; i < backlog->entries.count; i++) {
+        const Backlogged *other = &backlog->entries.items[i];
+        // One comparison, so that the branch is predictable.
+        if (UNLIKELY(MAX(other->range.begin, access->range.begin) <
+                     MIN(other->range.end, access->range.end)) &&
+            may_conflict(other->range, &other->use, access))
+            return true;
     }
-    uint32_t first = engine->window_first, last = engine->backlog.count;
-    if (last - first > MAX_WINDOW)
+    return false;
+}
+
+// True only if those of the accesses that are of `classes` can race with no past write, or read.
+static ALWAYS_INLINE bool surely_follow(Engine *engine, const Timeline *timeline,
+                                        const Access *accesses, uint32_t count, ClassMask classes,
+                                        bool writes) {
+    Backlog *backlog = &engine->backlogs[writes];
+    EACH_BIT (access_class, classes & ~backlog->clear_classes)
+        if (!follows_all_before_window(engine, timeline, access_class, writes))
+            return false;
+    backlog->clear_classes |= classes;
+    if (!classes || backlog->window == backlog->entries.count)
+        return true;
+    if (backlog->entries.count - backlog->window > MAX_WINDOW)
         return false;
-    for (const Access *access = accesses; access < accesses + count; access++) {
-        if (!(engine->clear_classes >> access->access_class & 1)) {
-            if (!follows_all_before_window(engine, timeline, access->access_class))
-                return false;
-            engine->clear_classes |= BIT(access->access_class);
-        }
-        for (uint32_t i = first; i < last; i++) {
-            const Backlogged *other = &engine->backlog.items[i];
-            // One comparison, so that the branch is predictable.
-            if (UNLIKELY(MAX(other->range.begin, access->range.begin) <
-                         MIN(other->range.end, access->range.end)) &&
-                may_conflict(other->range, &other->use, access))
-                return false;
-        }
-    }
+    for (uint32_t i = 0; i < count; i++)
+        if (classes >> accesses[i].access_class & 1 && meets_window(backlog, &accesses[i]))
+            return false;
     return true;
 }
 
-static void check_all(Engine *engine, const Timeline *timeline, const Access *accesses,
-                      uint32_t count) {
-    flush_backlog(engine);
-    for (uint32_t i = 0; i < count && !engine_failed(engine); i++)
-        check(engine, timeline, &accesses[i], NULL);
+// Reports the hazards of one command, and returns its classes.
+static ALWAYS_INLINE ClassMask check_work(Engine *engine, const Timeline *timeline,
+                                          const Access *accesses, uint32_t count) {
+    if (UNLIKELY(timeline != engine->window_timeline)) {
+        close_windows(engine);
+        engine->window_timeline = timeline;
+    }
+    ClassMask classes = 0;
+    for (uint32_t i = 0; i < count; i++)
+        classes |= BIT(accesses[i].access_class);
+    ClassMask doubtful = 0;
+    if (UNLIKELY(!surely_follow(engine, timeline, accesses, count, classes, WRITES))) {
+        flush(engine, WRITES);
+        doubtful = classes;
+    }
+    if (UNLIKELY(
+            !surely_follow(engine, timeline, accesses, count, classes & WRITE_CLASSES, READS))) {
+        flush_both(engine);
+        doubtful |= WRITE_CLASSES;
+    }
+    engine->has_raced = false;
+    for (uint32_t i = 0; UNLIKELY(doubtful) && i < count && !engine_failed(engine); i++)
+        if (doubtful >> accesses[i].access_class & 1)
+            check(engine, timeline, &accesses[i], NULL);
+    return classes;
 }
 
 void engine_probe(Engine *engine, const Timeline *timeline, const Access *accesses,
                   uint32_t count) {
-    if (!engine_failed(engine) && !surely_ordered(engine, timeline, accesses, count))
-        check_all(engine, timeline, accesses, count);
+    if (!engine_failed(engine))
+        check_work(engine, timeline, accesses, count);
 }
 
-static inline void mark_latest(Engine *engine, Timeline *timeline, unsigned access_class) {
-    bool writes = class_writes(access_class);
-    Stage stage = class_info[access_class].stage;
-    need_lanes(engine, timeline, writes ? 0 : BIT(stage), writes ? BIT(access_class) : 0);
+static inline void mark_latest(Engine *engine, Timeline *timeline, ClassMask classes) {
+    need_lanes(engine, timeline, 0, classes);
     if (LIKELY(!engine->timelines.failed))
-        engine->latest
-            .items[writes ? timeline->write_lanes[access_class] : timeline->stage_lanes[stage]] =
-            engine->position;
+        EACH_BIT (access_class, classes)
+            engine->latest.items[timeline->class_lanes[access_class]] = engine->position;
+}
+
+static void remember_now(Engine *engine, const Timeline *timeline, const Access *accesses,
+                         uint32_t count, uint64_t origin) {
+    flush_both(engine);
+    for (uint32_t i = 0; i < count; i++) {
+        Use use;
+        set_use(&use, &accesses[i], timeline, engine->position, origin);
+        remember(engine, accesses[i].range, &use, false);
+    }
+    close_windows(engine);
+}
+
+static inline bool make_room(Engine *engine, bool writes, uint32_t count) {
+    if (UNLIKELY(engine->backlogs[writes].entries.count + count > MAX_BACKLOG))
+        shorten_backlog(engine, writes);
+    return VEC_RESERVE(engine->backlogs[writes].entries, count);
 }
 
 void engine_work(Engine *engine, Timeline *timeline, const Access *accesses, uint32_t count,
@@ -193,29 +267,20 @@ void engine_work(Engine *engine, Timeline *timeline, const Access *accesses, uin
     uint64_t position = ++engine->position;
     if (UNLIKELY(engine_failed(engine) || !count))
         return;
-    if (UNLIKELY(engine->backlog.count > MAX_BACKLOG))
-        flush_backlog(engine);
-    bool ordered =
-        surely_ordered(engine, timeline, accesses, count) && VEC_RESERVE(engine->backlog, count);
-    ClassMask classes = 0;
-    for (uint32_t i = 0; i < count; i++)
-        classes |= BIT(accesses[i].access_class);
-    EACH_BIT (access_class, classes)
-        mark_latest(engine, timeline, access_class);
-    if (LIKELY(ordered)) {
-        Backlogged *next = engine->backlog.items + engine->backlog.count;
-        for (uint32_t i = 0; i < count; i++)
-            next[i] =
-                (Backlogged){accesses[i].range, use_of(&accesses[i], timeline, position, origin)};
-        engine->backlog.count += count;
+    ClassMask classes = check_work(engine, timeline, accesses, count);
+    bool waits =
+        !engine->has_raced && make_room(engine, READS, count) && make_room(engine, WRITES, count);
+    mark_latest(engine, timeline, classes);
+    if (UNLIKELY(!waits)) {
+        remember_now(engine, timeline, accesses, count, origin);
         return;
     }
-    check_all(engine, timeline, accesses, count);
-    for (uint32_t i = 0; i < count; i++) {
-        Use use = use_of(&accesses[i], timeline, position, origin);
-        remember(engine, accesses[i].range, &use, false);
+    for (const Access *access = accesses; access < accesses + count; access++) {
+        Backlog *backlog = &engine->backlogs[class_writes(access->access_class)];
+        Backlogged *entry = &backlog->entries.items[backlog->entries.count++];
+        entry->range = access->range;
+        set_use(&entry->use, access, timeline, position, origin);
     }
-    close_window(engine);
 }
 
 typedef struct {
@@ -257,7 +322,8 @@ static void apply_to_range(Engine *engine, const Barrier *barrier, const Depende
                                                  (ACCESS_GRAPHICS | ACCESS_MIRROR | ACCESS_ALIAS))};
         check(engine, barrier->timeline, &write, source);
         cells_erase(&engine->cells, write.range);
-        Use use = use_of(&write, barrier->timeline, engine->position, barrier->origin);
+        Use use;
+        set_use(&use, &write, barrier->timeline, engine->position, barrier->origin);
         remember(engine, write.range, &use, false);
     }
     NewNote note = {&engine->timelines,
@@ -275,10 +341,12 @@ static void apply_to_ranges(Engine *engine, const Barrier *barrier, const Depend
     for (const Dependency *entry = dependencies; entry < dependencies + count; entry++) {
         if (LIKELY(!(entry->flags & DEPENDENCY_RANGED)))
             continue;
-        flush_backlog(engine);
+        flush(engine, WRITES);
         need_lanes(engine, barrier->timeline, entry->scope->dst_roots, 0);
-        if (entry->flags & DEPENDENCY_TRANSITION)
-            mark_latest(engine, barrier->timeline, CLASS_TRANSITION);
+        if (entry->flags & DEPENDENCY_TRANSITION) {
+            flush(engine, READS);
+            mark_latest(engine, barrier->timeline, BIT(CLASS_TRANSITION));
+        }
         if (!engine_failed(engine))
             apply_to_range(engine, barrier, entry);
     }
@@ -289,12 +357,10 @@ static bool repeats_previous(const Dependency *dependencies, uint32_t i) {
            !((dependencies[i].flags ^ dependencies[i - 1].flags) & DEPENDENCY_RANGED);
 }
 
-void engine_barrier(Engine *engine, Timeline *timeline, const Dependency *dependencies,
-                    uint32_t count, const EventState *const *events, uint32_t event_count,
-                    uint64_t origin) {
-    engine->position++;
-    Barrier barrier = {timeline, events, event_count, origin};
-    apply_to_ranges(engine, &barrier, dependencies, count);
+__attribute__((noinline)) static void apply_barrier(Engine *engine, const Barrier *barrier,
+                                                    const Dependency *dependencies,
+                                                    uint32_t count) {
+    apply_to_ranges(engine, barrier, dependencies, count);
     uint32_t lanes = engine->timelines.lane_count;
     engine->timelines.failed |= !VEC_RESERVE(engine->sources, (uint64_t)count * lanes);
     if (UNLIKELY(engine_failed(engine)))
@@ -303,16 +369,30 @@ void engine_barrier(Engine *engine, Timeline *timeline, const Dependency *depend
     for (uint32_t i = 0; i < count; i++) {
         const Scope *scope = dependencies[i].scope;
         if (!repeats_previous(dependencies, i))
-            find_source(engine, &barrier, scope->src_stages,
+            find_source(engine, barrier, scope->src_stages,
                         dependencies[i].flags & DEPENDENCY_RANGED ? 0 : scope->src_classes,
                         engine->sources.items + (size_t)i * lanes);
     }
     for (uint32_t i = 0; i < count; i++)
         if (!repeats_previous(dependencies, i))
-            timeline_follow(timeline, dependencies[i].scope,
+            timeline_follow(barrier->timeline, dependencies[i].scope,
                             !(dependencies[i].flags & DEPENDENCY_RANGED),
                             engine->sources.items + (size_t)i * lanes, lanes);
-    close_window(engine);
+}
+
+void engine_barrier(Engine *engine, Timeline *timeline, const Dependency *dependencies,
+                    uint32_t count, const EventState *const *events, uint32_t event_count,
+                    uint64_t origin) {
+    engine->position++;
+    bool is_plain = count == 1 && !events && !(dependencies->flags & DEPENDENCY_RANGED);
+    if (LIKELY(is_plain && dependencies->scope == timeline->repeatable)) {
+        timeline_repeat(timeline, engine->position);
+    } else {
+        apply_barrier(engine, &(Barrier){timeline, events, event_count, origin}, dependencies,
+                      count);
+        timeline->repeatable = is_plain ? dependencies->scope : NULL;
+    }
+    close_windows(engine);
 }
 
 void engine_set_event(Engine *engine, const Timeline *timeline, EventState *event,
@@ -321,7 +401,6 @@ void engine_set_event(Engine *engine, const Timeline *timeline, EventState *even
 }
 
 static bool widen(Engine *engine, Clock *clock) {
-    static const uint64_t zeros[MAX_LANES];
     if (clock->count < engine->timelines.lane_count)
         merge_or_fail(engine, clock, zeros, engine->timelines.lane_count);
     return !engine_failed(engine);
@@ -342,7 +421,7 @@ void engine_wait(Engine *engine, Timeline *timeline, const Scope *scope, const C
     if (engine_failed(engine))
         return;
     timeline_follow(timeline, scope, true, clock->items, clock->count);
-    close_window(engine);
+    close_windows(engine);
 }
 
 static bool all_retired(const Engine *engine) {
@@ -358,22 +437,14 @@ void engine_retire(Engine *engine, const Clock *clock) {
     merge_or_fail(engine, &engine->retired, clock->items, clock->count);
     if (engine_failed(engine))
         return;
-    if (all_retired(engine)) {
-        empty_backlog(engine);
-        return;
+    bool all = all_retired(engine);
+    for (int writes = 0; writes < 2; writes++) {
+        if (all)
+            empty_backlog(engine, writes);
+        else
+            backlog_retire(&engine->backlogs[writes], &engine->timelines, &engine->retired);
     }
-    uint32_t first = engine->backlog_first, count = engine->backlog.count;
-    while (first < count && use_covered(NULL, &engine->backlog.items[first].use, &engine->timelines,
-                                        engine->retired.items, engine->retired.count))
-        first++;
-    if (first > count / 2) {
-        memmove(engine->backlog.items, engine->backlog.items + first,
-                (count - first) * sizeof(Backlogged));
-        engine->backlog.count -= first;
-        first = 0;
-    }
-    engine->backlog_first = first;
-    close_window(engine);
+    close_windows(engine);
 }
 
 void engine_forget(Engine *engine, Range range) {
@@ -393,7 +464,7 @@ static void append_copies(Cells *cells, Cell *cell, void *context) {
 }
 
 void engine_mirror(Engine *engine, Range range, uint64_t distance) {
-    flush_backlog(engine);
+    flush_both(engine);
     while (range.begin < range.end) {
         RangeCursor at = range_map_seek(&engine->cells.map, range.begin);
         Cell *cell = range_cursor_item(&at);
@@ -410,7 +481,8 @@ void engine_clear(Engine *engine) {
     cells_erase(&engine->cells, EVERYTHING);
     for (uint32_t lane = 0; lane < engine->latest.count; lane++)
         engine->latest.items[lane] = 0;
-    empty_backlog(engine);
+    empty_backlog(engine, READS);
+    empty_backlog(engine, WRITES);
 }
 
 void engine_free(Engine *engine) {
@@ -418,7 +490,8 @@ void engine_free(Engine *engine) {
     cells_free(&engine->cells);
     VEC_FREE(engine->retired);
     VEC_FREE(engine->sources);
-    VEC_FREE(engine->backlog);
+    VEC_FREE(engine->backlogs[READS].entries);
+    VEC_FREE(engine->backlogs[WRITES].entries);
     VEC_FREE(engine->latest);
     VEC_FREE(engine->before_window);
 }

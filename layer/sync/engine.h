@@ -2,10 +2,11 @@
 //
 // Most work follows a global barrier that orders everything before it. Such work is compared only
 // with the few accesses since that barrier, and waits in a backlog. It reaches the cells only if
-// something later needs them, and never if the host sees it finish first.
+// something later needs them, and never if the host sees it finish first. Reads have a backlog of
+// their own: any barrier orders them, so they can wait even among buffer barriers.
 #pragma once
 
-#include "sync/history.h"
+#include "sync/backlog.h"
 
 enum { ENGINE_MAX_CELLS = 1 << 17 };
 
@@ -25,11 +26,6 @@ typedef struct {
     Access later; // For a layout transition, made from its Dependency.
 } Hazard;
 
-typedef struct {
-    Range range;
-    Use use;
-} Backlogged;
-
 // Start from zero, and set the callback.
 typedef struct {
     void (*on_hazard)(void *context, const Hazard *hazard);
@@ -43,10 +39,9 @@ typedef struct {
     Clock retired;
     VEC(uint64_t) sources;
 
-    VEC(Backlogged) backlog;
-    uint32_t backlog_first, window_first; // The window is the backlog since the last dependency.
+    Backlog backlogs[2]; // Of reads, and of writes.
     const Timeline *window_timeline;
-    ClassMask clear_classes;     // Known to follow everything before the window.
+    bool has_raced;              // The command that is being checked.
     Clock latest, before_window; // By lane, the position of the last use.
 } Engine;
 

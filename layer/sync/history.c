@@ -20,10 +20,7 @@ static bool note_covered(const Use *note, const Timelines *all, const uint64_t *
 }
 
 static unsigned lane_of(const Use *use, const Timelines *all) {
-    const Timeline *timeline = all->each.items[use->timeline];
-    return class_writes(use->access_class)
-               ? timeline->write_lanes[use->access_class]
-               : timeline->stage_lanes[class_info[use->access_class].stage];
+    return all->each.items[use->timeline]->class_lanes[use->access_class];
 }
 
 bool use_covered(const Cell *cell, const Use *use, const Timelines *all, const uint64_t *clock,

@@ -40,6 +40,7 @@ Timeline *timeline_create(Timelines *all) {
 }
 
 void timeline_restart(Timeline *timeline) {
+    timeline->repeatable = NULL;
     memset(timeline->rows, 0, sizeof(uint64_t) * ROW_COUNT * timeline->all->row_length);
 }
 
@@ -81,13 +82,17 @@ static uint16_t add_lane(Timelines *all, bool writes) {
     return (uint16_t)all->lane_count++;
 }
 
-void timeline_add_lanes(Timeline *timeline, StageMask stages, ClassMask writes) {
+void timeline_add_lanes(Timeline *timeline, StageMask stages, ClassMask classes) {
+    EACH_BIT (read, classes & ~WRITE_CLASSES)
+        stages |= BIT(class_info[read].stage);
     EACH_BIT (stage, stages & ~timeline->used_stages)
         timeline->stage_lanes[stage] = add_lane(timeline->all, false);
-    EACH_BIT (write, writes & ~timeline->used_writes)
-        timeline->write_lanes[write] = add_lane(timeline->all, true);
+    EACH_BIT (index, classes & ~timeline->used_classes)
+        timeline->class_lanes[index] = class_writes(index)
+                                           ? add_lane(timeline->all, true)
+                                           : timeline->stage_lanes[class_info[index].stage];
     timeline->used_stages |= stages;
-    timeline->used_writes |= writes;
+    timeline->used_classes |= classes;
 }
 
 static inline void gather(const Timeline *timeline, const uint64_t *rows, size_t row_length,
@@ -102,8 +107,8 @@ static inline void gather(const Timeline *timeline, const uint64_t *rows, size_t
     }
     EACH_BIT (stage, stages & timeline->used_stages)
         source[timeline->stage_lanes[stage]] = MAX(source[timeline->stage_lanes[stage]], position);
-    EACH_BIT (write, writes & timeline->used_writes)
-        source[timeline->write_lanes[write]] = MAX(source[timeline->write_lanes[write]], position);
+    EACH_BIT (write, writes & timeline->used_classes)
+        source[timeline->class_lanes[write]] = MAX(source[timeline->class_lanes[write]], position);
 }
 
 void timeline_source(const Timeline *timeline, StageMask stages, ClassMask writes,
@@ -123,22 +128,46 @@ void event_source(const EventState *event, StageMask stages, ClassMask writes, u
            event->position, source);
 }
 
+static inline uint64_t stage_rows(const Scope *scope) {
+    return (scope->to_all_stages ? BIT(ROW_EVERY_STAGE) : scope->dst_stages) |
+           (scope->dst_stages ? BIT(ROW_SOME_STAGE) : 0);
+}
+
+// From ROW_FIRST_CLASS.
+static inline uint64_t class_rows(const Scope *scope) {
+    const ClassMask host_classes = BIT(CLASS_HOST_READ) | BIT(CLASS_HOST_WRITE);
+    return scope->to_all_classes ? BIT(CLASS_COUNT) | (scope->dst_classes & host_classes)
+                                 : scope->dst_classes;
+}
+
 void timeline_follow(Timeline *timeline, const Scope *scope, bool global, const uint64_t *source,
                      uint32_t count) {
-    const ClassMask host_classes = BIT(CLASS_HOST_READ) | BIT(CLASS_HOST_WRITE);
     uint64_t *rows = timeline->rows;
     size_t length = timeline->all->row_length;
-    if (scope->dst_stages)
-        raise_to(rows + ROW_SOME_STAGE * length, source, count);
-    EACH_BIT (row, scope->to_all_stages ? BIT(ROW_EVERY_STAGE) : scope->dst_stages)
+    timeline->repeatable = NULL;
+    EACH_BIT (row, stage_rows(scope))
         raise_to(rows + row * length, source, count);
-    if (!global)
-        return;
-    ClassMask classes = scope->to_all_classes
-                            ? BIT(CLASS_COUNT) | (scope->dst_classes & host_classes)
-                            : scope->dst_classes;
-    EACH_BIT (row, classes)
+    EACH_BIT (row, global ? class_rows(scope) : 0)
         raise_to(rows + (ROW_FIRST_CLASS + row) * length, source, count);
+}
+
+static inline void set_lane(uint64_t *lane, size_t length, uint64_t stages, uint64_t classes,
+                            uint64_t position) {
+    EACH_BIT (row, stages)
+        lane[row * length] = position;
+    lane += ROW_FIRST_CLASS * length;
+    EACH_BIT (row, classes)
+        lane[row * length] = position;
+}
+
+void timeline_repeat(Timeline *timeline, uint64_t position) {
+    const Scope *scope = timeline->repeatable;
+    size_t length = timeline->all->row_length;
+    uint64_t *rows = timeline->rows, stages = stage_rows(scope), classes = class_rows(scope);
+    EACH_BIT (stage, scope->src_stages & timeline->used_stages)
+        set_lane(rows + timeline->stage_lanes[stage], length, stages, classes, position);
+    EACH_BIT (write, scope->src_classes & timeline->used_classes)
+        set_lane(rows + timeline->class_lanes[write], length, stages, classes, position);
 }
 
 void event_set(EventState *event, const Timeline *timeline, StageMask stages, uint64_t position) {

@@ -35,9 +35,11 @@ typedef struct {
     Timelines *all;
     uint64_t *rows;
     StageMask used_stages;
-    ClassMask used_writes;
-    uint16_t stage_lanes[STAGE_COUNT], write_lanes[CLASS_COUNT];
+    ClassMask used_classes;
+    uint16_t stage_lanes[STAGE_COUNT];
+    uint16_t class_lanes[CLASS_COUNT]; // For a class of reads, its stage's lane.
     uint8_t index;
+    const Scope *repeatable; // The global barrier that was the last to change the rows, if any.
 } Timeline;
 
 struct Timelines {
@@ -60,7 +62,7 @@ Timeline *timeline_create(Timelines *all); // NULL on failure.
 void timeline_restart(Timeline *timeline); // Its future work follows nothing.
 void timelines_free(Timelines *all);
 
-void timeline_add_lanes(Timeline *timeline, StageMask stages, ClassMask writes);
+void timeline_add_lanes(Timeline *timeline, StageMask stages, ClassMask classes);
 
 static inline uint64_t *timeline_row(const Timeline *timeline, unsigned row) {
     return timeline->rows + (size_t)row * timeline->all->row_length;
@@ -88,6 +90,10 @@ void event_source(const EventState *event, StageMask stages, ClassMask writes, u
 // Orders `source` before the second scope; `global` makes its writes visible there too.
 void timeline_follow(Timeline *timeline, const Scope *scope, bool global, const uint64_t *source,
                      uint32_t count);
+
+// As timeline_source() and timeline_follow() for the barrier in `repeatable`. What that chained
+// from is in the rows already, so only the queue's own lanes move on.
+void timeline_repeat(Timeline *timeline, uint64_t position);
 
 // Setting an event that is already set creates no dependency. [vkCmdSetEvent]
 void event_set(EventState *event, const Timeline *timeline, StageMask stages, uint64_t position);

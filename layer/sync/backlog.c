@@ -1,0 +1,44 @@
+#include "sync/backlog.h"
+
+#include "base/hash.h"
+
+enum { SEEN_SLOTS = 1 << 14 };
+
+static void keep_from(Backlog *backlog, uint32_t first) {
+    backlog->entries.count -= first;
+    memmove(backlog->entries.items, backlog->entries.items + first,
+            backlog->entries.count * sizeof(Backlogged));
+    backlog->first = 0;
+}
+
+void backlog_retire(Backlog *backlog, const Timelines *all, const Clock *retired) {
+    while (backlog->first < backlog->entries.count &&
+           use_covered(NULL, &backlog->entries.items[backlog->first].use, all, retired->items,
+                       retired->count))
+        backlog->first++;
+    if (backlog->first > backlog->entries.count / 2)
+        keep_from(backlog, backlog->first);
+}
+
+static bool repeats(const Backlogged *a, const Backlogged *b) {
+    const size_t kind = offsetof(Use, pattern);
+    return a->range.begin == b->range.begin && a->range.end == b->range.end &&
+           !memcmp((const char *)&a->use + kind, (const char *)&b->use + kind, sizeof(Use) - kind);
+}
+
+void backlog_drop_repeats(Backlog *backlog) {
+    uint32_t *seen =
+        NEW_ARRAY(uint32_t, SEEN_SLOTS); // Where a later entry with this hash was kept.
+    if (!seen)
+        return;
+    Backlogged *entries = backlog->entries.items;
+    uint32_t kept = backlog->entries.count;
+    for (uint32_t i = kept; i-- > backlog->first;) {
+        uint32_t *slot =
+            &seen[hash_mix(entries[i].range.begin << 20, entries[i].range.end) % SEEN_SLOTS];
+        if (!*slot || !repeats(&entries[*slot], &entries[i]))
+            entries[ *slot = --kept] = entries[i];
+    }
+    keep_from(backlog, kept);
+    free(seen);
+}
