@@ -43,9 +43,12 @@ static Gpu open_gpu(void) {
     Gpu gpu = {0};
     VkApplicationInfo application = {VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                      .apiVersion = VK_API_VERSION_1_3};
-    CHECK(vkCreateInstance(&(VkInstanceCreateInfo){VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
-                                                   .pApplicationInfo = &application},
-                           NULL, &gpu.instance));
+    CHECK(vkCreateInstance(
+        &(VkInstanceCreateInfo){VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+                                .pApplicationInfo = &application, .enabledExtensionCount = 1,
+                                .ppEnabledExtensionNames =
+                                    &(const char *){VK_EXT_DEBUG_UTILS_EXTENSION_NAME}},
+        NULL, &gpu.instance));
     CHECK(vkEnumeratePhysicalDevices(gpu.instance, &(uint32_t){1}, &gpu.physical));
     VkPhysicalDeviceVulkan13Features v13 = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
                                             .dynamicRendering = VK_TRUE};
