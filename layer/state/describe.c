@@ -45,8 +45,7 @@ static void print_subresources(FILE *file, const ImageShape *shape, Texel first,
         print_span(file, ", ", shape->is_3d ? "slice" : "layer", first.slice, last.slice);
 }
 
-// The part of `range` that lies in the resource, relative to its start.
-static Range relative(const ResourceInfo *resource, Range range) {
+Range resource_relative(const ResourceInfo *resource, Range range) {
     uint64_t begin = MAX(range.begin & ADDRESS_MASK, resource->range.begin);
     uint64_t end =
         MIN((range.begin & ADDRESS_MASK) + (range.end - range.begin), resource->range.end);
@@ -55,7 +54,7 @@ static Range relative(const ResourceInfo *resource, Range range) {
 }
 
 void resource_print_part(FILE *file, const ResourceInfo *resource, Range range) {
-    Range part = relative(resource, range);
+    Range part = resource_relative(resource, range);
     if (!part.end) {
         fputs("its memory", file);
     } else if (!resource->is_image) {
@@ -91,7 +90,7 @@ void resource_write_json(Json *json, const char *key, const ResourceInfo *resour
     json_text(json, "name", resource->name);
     if (resource->handle)
         json_hex(json, "handle", resource->handle);
-    Range bytes = relative(resource, range);
+    Range bytes = resource_relative(resource, range);
     if (bytes.end && !resource->is_image) {
         json_uint(json, "begin", bytes.begin);
         json_uint(json, "end", bytes.end);

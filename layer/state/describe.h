@@ -15,6 +15,9 @@ typedef struct {
 // `address` is any that the resource was seen to have.
 ResourceInfo resource_describe(Device *device, uint32_t id, uint64_t address);
 
+// The part of `range` that lies in the resource, relative to its start.
+Range resource_relative(const ResourceInfo *resource, Range range);
+
 // As in `buffer "weights"` or `image 0x55d0`.
 void resource_print(FILE *file, const ResourceInfo *resource);
 // As in `bytes 0-256` (the end is excluded) or `mip 1, layer 0`.

@@ -32,7 +32,7 @@ typedef struct {
 typedef enum {
     NOTICE_SUBMIT,        // batch. Ahead of its analysis; only on a device with an instrument.
     NOTICE_BATCH_BEGIN,   // batch. It follows all that the host had seen when it was submitted.
-    NOTICE_WAIT,          // batch, scope, signal (0 for one that stands for nothing)
+    NOTICE_WAIT,          // batch, scope, clock, signal (0 for one that stands for nothing)
     NOTICE_EXECUTION,     // batch, execution; before its commands are replayed
     NOTICE_HAZARDS,       // command, hazards
     NOTICE_UNRESOLVED,    // command
@@ -56,6 +56,7 @@ typedef struct {
     const Batch *batch;
     const Execution *execution;
     const Scope *scope;
+    const Clock *clock;
     // Signals are numbered from 1. One also stands for its semaphore's previous signal, and for
     // earlier signals of its queue. One from the host stands for all that the host had seen.
     uint64_t signal, previous_signal;

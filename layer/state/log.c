@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/alloc.h"
+#include "base/hash.h"
 #include "base/settings.h"
 
 enum { MAX_LABEL_BYTES = 256, MAX_LABEL_DEPTH = 8 };
@@ -43,6 +43,7 @@ void log_clear(Log *log) {
     log->payload.count = log->late.count = log->labels.count = 0;
     log->recorded_accesses = log->dispatch_count = 0;
     log->submitted = false;
+    log->generation++;
     log->first_position = 0;
 }
 
@@ -146,6 +147,7 @@ void log_append(Log *log, const Log *secondary, uint32_t label, uint8_t flags) {
         !VEC_RESERVE(log->labels, secondary->labels.count))
         return;
     uint32_t first_label = log->labels.count;
+    uint64_t recording = hash_mix(0, log_origin(secondary, secondary->generation));
     VEC_EACH (late, secondary->late) {
         LateTouch *copy = &log->late.items[log->late.count++];
         *copy = *late;
@@ -162,6 +164,9 @@ void log_append(Log *log, const Log *secondary, uint32_t label, uint8_t flags) {
         copy->payload += log->payload.count;
         copy->label = command->label ? command->label + first_label : label;
         copy->flags |= flags;
+        if (!copy->copy_of)
+            copy->copy_of =
+                (uint32_t)hash_mix(recording, (uint64_t)(command - secondary->commands.items)) | 1;
     }
     APPEND(log->accesses, secondary->accesses);
     APPEND(log->dependencies, secondary->dependencies);

@@ -45,6 +45,7 @@ typedef struct {
     SiteId site;
     uint32_t label; // 1 + an index into the labels, or 0.
     uint32_t payload;
+    uint32_t copy_of; // Not 0 for a secondary's command: a hash that all copies of it share.
     uint8_t kind, flags;
 } Command;
 
@@ -92,7 +93,7 @@ struct Log {
     VEC(Label) labels;
     uint32_t recorded_accesses; // Those after these belong to the last submission.
     uint32_t dispatch_count;
-    uint32_t id;
+    uint32_t id, generation; // The latter counts its recordings.
     VkCommandBuffer handle;
     bool submitted;
     uint64_t held_through;   // The last batch that may need it after its command buffer was reset.

@@ -134,6 +134,7 @@ static const Clock *begin_wait(Batch *batch, const SemaphoreUse *wait, bool *in_
     const Signal *signal = semaphore_find(wait->semaphore, wait->value);
     if (batch->kind == BATCH_WORK)
         device_notify(device, &(Notice){NOTICE_WAIT, batch, .scope = wait->scope,
+                                        .clock = signal ? &signal->clock : &device->exported,
                                         .signal = signal ? signal->id : 0});
     if (signal) {
         if (wait->semaphore->is_timeline)

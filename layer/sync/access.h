@@ -49,6 +49,18 @@ typedef struct {
     uint8_t flags;
 } Dependency;
 
+// The write that an entry with DEPENDENCY_TRANSITION makes.
+static inline Access transition_access(const Dependency *dependency) {
+    return (Access){.range = dependency->range,
+                    .bound = dependency->range,
+                    .family = dependency->flags & DEPENDENCY_ALIAS ? dependency->resource : 0,
+                    .resource = dependency->resource,
+                    .slot = NO_SLOT,
+                    .access_class = CLASS_TRANSITION,
+                    .flags = ACCESS_EXACT | (dependency->flags &
+                                             (ACCESS_GRAPHICS | ACCESS_MIRROR | ACCESS_ALIAS))};
+}
+
 // Runs of `width` addresses that start at `phase` modulo `stride`; everything if `stride` is 0.
 typedef struct {
     uint32_t stride, width, phase;

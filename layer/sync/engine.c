@@ -312,14 +312,7 @@ static void apply_to_range(Engine *engine, const Barrier *barrier, const Depende
     find_source(engine, barrier, scope->src_stages | (transition ? BIT(STAGE_ANY) : 0),
                 scope->src_classes, source);
     if (transition) {
-        Access write = {.range = dependency->range,
-                        .bound = dependency->range,
-                        .family = dependency->flags & DEPENDENCY_ALIAS ? dependency->resource : 0,
-                        .resource = dependency->resource,
-                        .slot = NO_SLOT,
-                        .access_class = CLASS_TRANSITION,
-                        .flags = ACCESS_EXACT | (dependency->flags &
-                                                 (ACCESS_GRAPHICS | ACCESS_MIRROR | ACCESS_ALIAS))};
+        Access write = transition_access(dependency);
         check(engine, barrier->timeline, &write, source);
         cells_erase(&engine->cells, write.range);
         Use use;
@@ -393,6 +386,10 @@ void engine_barrier(Engine *engine, Timeline *timeline, const Dependency *depend
         timeline->repeatable = is_plain ? dependencies->scope : NULL;
     }
     close_windows(engine);
+}
+
+void engine_add_lanes(Engine *engine, Timeline *timeline, StageMask stages, ClassMask writes) {
+    need_lanes(engine, timeline, stages, writes);
 }
 
 void engine_set_event(Engine *engine, const Timeline *timeline, EventState *event,

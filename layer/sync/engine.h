@@ -54,6 +54,9 @@ void engine_free(Engine *engine);
 // Forgets all past accesses.
 void engine_clear(Engine *engine);
 
+// Lanes are made on first use. This makes them early, for a caller that reads the clocks itself.
+void engine_add_lanes(Engine *engine, Timeline *timeline, StageMask stages, ClassMask writes);
+
 // Each of these is one command: it advances `position` by one and then takes that number.
 // `origin` comes back in the hazards that the command is the earlier side of.
 void engine_work(Engine *engine, Timeline *timeline, const Access *accesses, uint32_t count,
