@@ -3,13 +3,18 @@
 #pragma once
 
 #include "audit/graph.h"
+#include "base/settings.h"
 
-void audit_attach(Device *device);
+typedef struct SiteCost SiteCost;
+
+void audit_attach(Device *device, Capacity capacity);
 void audit_restart(void); // In a forked child.
 
 // Whether the settings' capture window holds the batch.
 bool audit_in_window(const Batch *batch);
 
+// If it is not the one that the settings name.
+void audit_method_used(const Device *device, TimingMethod method);
 // Measurements, from any thread and at any time after the batch has been analysed. All times of a
 // device are on one clock. `submission` and `position` are as in Execution. Repeats of captured
 // submissions add to the statistics; anything else is ignored.
@@ -23,6 +28,9 @@ void audit_time_command(const Device *device, uint64_t submission, uint64_t posi
 void audit_prepare(void);
 // The graphs are valid during the call, which must not call this header's functions.
 void audit_each_graph(void (*visit)(void *context, const Graph *graph), void *context);
+// The call sites of barriers, the most wasteful first.
+void audit_each_site(void (*visit)(void *context, uint32_t device, const SiteCost *cost),
+                     void *context);
 void audit_write_totals(Json *json);
 void audit_write_sections(Json *json);
 void audit_summarize(FILE *file);

@@ -5,6 +5,11 @@
 
 #define NO_INDEX UINT32_MAX
 
+// How much work a device can hold at once.
+typedef struct {
+    uint32_t core_count, subgroups_per_core; // 0 if the driver does not say.
+} Capacity;
+
 // A shader as it was: it may have been destroyed since.
 typedef struct {
     uint64_t hash; // Of code, entry point and specialization; 0 if there was no SPIR-V.

@@ -4,10 +4,11 @@
 
 #include "active/active.h"
 #include "active/instrument/instrument.h"
+#include "audit/audit.h"
 #include "base/memory_file.h"
 #include "base/settings_table.h"
 #include "hooks/registry.h"
-#include "report/report.h"
+#include "report/barrier_findings.h"
 #include "state/chain.h"
 #include "state/queue.h"
 
@@ -74,6 +75,7 @@ void process_start(const VkInstanceCreateInfo *info) {
         report_watch_forks();
         active_start();
         instrument_start(device_of);
+        report_add_part(&audit_part);
     }
     started = true;
     lock_release(&lock);
@@ -86,6 +88,7 @@ void process_request(Device *device, DeviceRequest *request) {
 
 void process_attach(Device *device) {
     report_attach(device);
+    audit_attach(device, (Capacity){0});
 }
 
 static void analyse_parked(Device *device) {

@@ -1,0 +1,151 @@
+#include "audit/tables.h"
+
+#include <inttypes.h>
+
+#include "base/memory_file.h"
+
+// Writes the index of `identity`, and returns true if it is new and the caller must append it.
+static bool refer(Tables *tables, const char *key, Index *index, uint64_t identity, uint32_t count,
+                  bool has_room) {
+    uint32_t at = index_find(index, identity);
+    bool is_new = at == NO_INDEX && has_room && index_set(index, identity, count);
+    if (is_new || at != NO_INDEX)
+        json_uint(tables->json, key, is_new ? count : at);
+    return is_new;
+}
+
+#define REFER(tables, key, table, index, identity, value)                     \
+    if (refer(tables, key, &(tables)->index, identity, (tables)->table.count, \
+              VEC_RESERVE((tables)->table, 1)))                               \
+    (tables)->table.items[(tables)->table.count++] = (value)
+
+void tables_refer_to_site(Tables *tables, const char *key, SiteId site) {
+    if (site)
+        REFER(tables, key, sites, site_index, site, site);
+}
+
+void tables_refer_to_text(Tables *tables, const char *key, const char *text) {
+    if (text)
+        REFER(tables, key, texts, text_index, (uintptr_t)text, text);
+}
+
+void tables_refer_to_masks(Tables *tables, const char *key, const Step *barrier) {
+    Masks all = {0};
+    EACH_IN(i, barrier->dependencies) {
+        const Masks *own = &tables->study->trace->dependencies.items[i].scope->masks;
+        all = (Masks){all.src_stages | own->src_stages, all.dst_stages | own->dst_stages,
+                      all.src_access | own->src_access, all.dst_access | own->dst_access};
+    }
+    REFER(tables, key, masks, mask_index, hash_bytes(0, &all, sizeof all), all);
+}
+
+// NULL for a flag that the layer does not model.
+static const char *flag_name(uint64_t flag, bool is_access) {
+#define NAMED(prefix, name) \
+    { VK_##prefix##_2_##name##_BIT, "VK_" #prefix "_2_" #name "_BIT" }
+    const struct {
+        uint64_t flag;
+        const char *name;
+    } stages[] = {NAMED(PIPELINE_STAGE, ALL_COMMANDS),
+                  NAMED(PIPELINE_STAGE, ALL_GRAPHICS),
+                  NAMED(PIPELINE_STAGE, TRANSFER),
+                  NAMED(PIPELINE_STAGE, VERTEX_INPUT),
+                  NAMED(PIPELINE_STAGE, TOP_OF_PIPE),
+                  NAMED(PIPELINE_STAGE, BOTTOM_OF_PIPE),
+                  NAMED(PIPELINE_STAGE, PRE_RASTERIZATION_SHADERS)},
+      accesses[] = {NAMED(ACCESS, MEMORY_READ), NAMED(ACCESS, SHADER_READ),
+                    NAMED(ACCESS, SHADER_WRITE)};
+#undef NAMED
+    for (size_t i = 0; i < (is_access ? COUNT_OF(accesses) : COUNT_OF(stages)); i++)
+        if ((is_access ? accesses : stages)[i].flag == flag)
+            return (is_access ? accesses : stages)[i].name;
+    for (const ClassInfo *info = class_info; info < class_info + CLASS_COUNT; info++)
+        if ((is_access ? info->vk_access : info->vk_stage) == flag)
+            return is_access ? info->access_name : info->stage_name;
+    return NULL;
+}
+
+static void write_mask(Json *json, const char *key, uint64_t mask, bool is_access) {
+    MemoryFile text;
+    if (!memory_file_open(&text))
+        return;
+    if (!mask)
+        fputs(is_access ? "VK_ACCESS_2_NONE" : "VK_PIPELINE_STAGE_2_NONE", text.file);
+    EACH_BIT (bit, mask) {
+        const char *name = flag_name(BIT(bit), is_access);
+        fputs(mask & (BIT(bit) - 1) ? " | " : "", text.file);
+        if (name)
+            fputs(name, text.file);
+        else
+            fprintf(text.file, "0x%" PRIx64, BIT(bit));
+    }
+    json_text(json, key, memory_file_close(&text));
+    free(text.text);
+}
+
+static void write_shaders(Json *json, const Trace *trace) {
+    VEC_EACH (shader, trace->shaders) {
+        json_open_object(json, NULL);
+        json_text(json, "name", (*shader)->name);
+        if ((*shader)->hash)
+            json_hex(json, "hash", (*shader)->hash);
+        if ((*shader)->workgroup_size[0])
+            json_triple(json, "workgroup_size", (*shader)->workgroup_size);
+        json_close_object(json);
+    }
+}
+
+static void write_resources(Json *json, const Trace *trace) {
+    VEC_EACH (resource, trace->resources) {
+        json_open_object(json, NULL);
+        json_text(json, "kind", resource->is_image ? "image" : "buffer");
+        json_text(json, "name", resource->name);
+        if (resource->handle)
+            json_hex(json, "handle", resource->handle);
+        if (resource->handle && !resource->is_image)
+            json_uint(json, "size", resource->range.end - resource->range.begin);
+        json_close_object(json);
+    }
+}
+
+void tables_finish(Tables *tables, const Study *studies, uint32_t count) {
+    Json *json = tables->json;
+    json_open_array(json, "sites");
+    VEC_EACH (site, tables->sites)
+        site_write_json(json, NULL, *site);
+    json_close_array(json);
+    for (int resources = 0; resources < 2; resources++) {
+        json_open_array(json, resources ? "resources" : "shaders");
+        for (uint32_t i = 0; i < count; i++)
+            (resources ? write_resources : write_shaders)(json, studies[i].trace);
+        json_close_array(json);
+    }
+    json_open_array(json, "texts");
+    VEC_EACH (text, tables->texts)
+        json_text(json, NULL, *text);
+    json_close_array(json);
+    json_open_array(json, "masks");
+    VEC_EACH (masks, tables->masks) {
+        json_open_object(json, NULL);
+        write_mask(json, "srcStageMask", masks->src_stages, false);
+        write_mask(json, "srcAccessMask", masks->src_access, true);
+        write_mask(json, "dstStageMask", masks->dst_stages, false);
+        write_mask(json, "dstAccessMask", masks->dst_access, true);
+        json_close_object(json);
+    }
+    json_close_array(json);
+    index_free(&tables->site_index);
+    index_free(&tables->text_index);
+    index_free(&tables->mask_index);
+    VEC_FREE(tables->sites);
+    VEC_FREE(tables->texts);
+    VEC_FREE(tables->masks);
+}
+
+void gain_write_json(Json *json, const char *key, const Gain *gain) {
+    json_open_object(json, key);
+    json_rounded(json, "estimated_ns", gain->ns[GAIN_LIKELY]);
+    json_rounded(json, "low_ns", MIN(gain->ns[GAIN_LOW], gain->ns[GAIN_LIKELY]));
+    json_rounded(json, "high_ns", MAX(gain->ns[GAIN_HIGH], gain->ns[GAIN_LIKELY]));
+    json_close_object(json);
+}
