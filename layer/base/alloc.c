@@ -8,18 +8,18 @@
 
 static _Atomic uint64_t failures;
 
-static void *counted(void *block) {
+void *mem_counted(void *block) {
     if (!block)
         failures++;
     return block;
 }
 
 void *mem_new(size_t count, size_t item_bytes) {
-    return counted(calloc(count ? count : 1, item_bytes ? item_bytes : 1));
+    return mem_counted(calloc(count ? count : 1, item_bytes ? item_bytes : 1));
 }
 
 void *mem_resize(void *block, size_t bytes) {
-    return counted(realloc(block, bytes ? bytes : 1));
+    return mem_counted(realloc(block, bytes ? bytes : 1));
 }
 
 void *mem_copy(const void *source, size_t bytes) {
@@ -37,7 +37,7 @@ char *mem_format(const char *format, ...) {
     char *text;
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
-    return counted(length < 0 ? NULL : text);
+    return mem_counted(length < 0 ? NULL : text);
 }
 
 uint64_t mem_failure_count(void) {

@@ -12,6 +12,8 @@ void *mem_copy(const void *source, size_t bytes);
 char *mem_copy_text(const char *text);
 __attribute__((format(printf, 1, 2))) char *mem_format(const char *format, ...);
 
+// For what libc allocates itself: returns `block`, and counts a failure if it is NULL.
+void *mem_counted(void *block);
 uint64_t mem_failure_count(void);
 
 #define NEW(type) ((type *)mem_new(1, sizeof(type)))

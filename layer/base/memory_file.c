@@ -2,16 +2,18 @@
 
 #include <stdlib.h>
 
+#include "base/alloc.h"
+
 bool memory_file_open(MemoryFile *memory) {
     *memory = (MemoryFile){0};
     memory->file = open_memstream(&memory->text, &memory->bytes);
-    return memory->file;
+    return mem_counted(memory->file);
 }
 
 char *memory_file_close(MemoryFile *memory) {
     if (memory->file && (ferror(memory->file) | fclose(memory->file))) {
         free(memory->text);
-        memory->text = NULL;
+        memory->text = mem_counted(NULL);
     }
     memory->file = NULL;
     return memory->text;

@@ -287,6 +287,8 @@ static void print_races(FILE *file) {
 }
 
 void report_finish(void) {
+    if (mem_failure_count()) // Work may have gone unseen, and silence would look like a clean run.
+        has_news = true;
     report_deliver(NULL);
     report_write();
     MemoryFile summary;

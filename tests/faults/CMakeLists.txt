@@ -7,4 +7,5 @@ get_target_property(libraries vkdeps_layer LINK_LIBRARIES)
 get_target_property(options vkdeps_layer LINK_OPTIONS)
 target_link_libraries(layer_short_of_memory PRIVATE ${libraries})
 target_link_options(layer_short_of_memory PRIVATE ${options}
-                    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=vasprintf)
+                    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=vasprintf
+                    LINKER:--wrap=open_memstream)
