@@ -6,14 +6,16 @@
 
 #include "base/settings_table.h"
 
-static void write_extensions(Json *json) {
+static void write_instance_extensions(Json *json) {
     json_open_array(json, "instance_extensions");
     json_open_object(json, NULL);
     json_text(json, "name", VK_EXT_LAYER_SETTINGS_EXTENSION_NAME);
     json_text(json, "spec_version", "2");
     json_close_object(json);
     json_close_array(json);
+}
 
+static void write_device_extensions(Json *json) {
     json_open_array(json, "device_extensions");
     json_open_object(json, NULL);
     json_text(json, "name", VK_EXT_TOOLING_INFO_EXTENSION_NAME);
@@ -119,8 +121,12 @@ static void write_manifest(Json *json, bool implicit, const char *library) {
     if (implicit) {
         write_switch_variable(json, "enable_environment", "VKDEPS");
         write_switch_variable(json, "disable_environment", "VKDEPS_DISABLE");
+    } else {
+        // A loader that predates the extension would list it for an implicit layer, and then
+        // refuse to start an application that enables all that is listed.
+        write_instance_extensions(json);
     }
-    write_extensions(json);
+    write_device_extensions(json);
     write_features(json);
     json_close_object(json);
     json_close_object(json);
