@@ -1,17 +1,18 @@
 #include "active/active.h"
 
 #include "active/filter.h"
-#include "base/settings.h"
+#include "active/steer/steer.h"
 
 bool active_sees_commands;
 
 void active_start(void) {
-    active_sees_commands = settings.mode != MODE_REPORT || filter_is_set();
+    active_sees_commands = steer_is_on() || filter_is_set();
+    steer_start();
 }
 
 bool active_before_call(CommandBuffer *buffer) {
     uint32_t first = buffer->forwarded;
     buffer->forwarded = buffer->log->commands.count;
-    filter_mark(buffer, first);
-    return true;
+    uint64_t dispatch_number = filter_mark(buffer, first);
+    return !steer_is_on() || steer_call(buffer, first, dispatch_number);
 }

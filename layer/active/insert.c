@@ -1,24 +1,47 @@
 #include "active/insert.h"
 
-#define COMPUTE_STAGES (VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT)
-#define COMPUTE_WRITES (VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT)
-#define COMPUTE_ACCESSES                                                       \
-    (COMPUTE_WRITES | VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_UNIFORM_READ_BIT | \
-     VK_ACCESS_TRANSFER_READ_BIT)
+#define COMPUTE_STAGES VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT
+#define COMPUTE_WRITES VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT
+#define COMPUTE_ACCESSES                                                      \
+    COMPUTE_WRITES | VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_UNIFORM_READ_BIT | \
+        VK_ACCESS_TRANSFER_READ_BIT
 #define ALL_STAGES VK_PIPELINE_STAGE_ALL_COMMANDS_BIT
 
-static const Masks MASKS[WIDTH_COUNT] = {
-    [WIDTH_COMPUTE] = {COMPUTE_STAGES, COMPUTE_STAGES, COMPUTE_WRITES, COMPUTE_ACCESSES},
-    [WIDTH_INDIRECT] = {COMPUTE_STAGES, COMPUTE_STAGES | VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT,
-                        COMPUTE_WRITES, COMPUTE_ACCESSES | VK_ACCESS_INDIRECT_COMMAND_READ_BIT},
-    [WIDTH_FULL] = {ALL_STAGES, ALL_STAGES, VK_ACCESS_MEMORY_WRITE_BIT,
-                    VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT},
-    [WIDTH_HOST] = {ALL_STAGES, VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_MEMORY_WRITE_BIT,
-                    VK_ACCESS_HOST_READ_BIT},
+#define TEXT(mask) #mask
+#define BARRIER(src, dst, src_access, dst_access)                                                  \
+    {                                                                                              \
+        {src, dst, src_access, dst_access},                                                        \
+            "VkMemoryBarrier barrier = {VK_STRUCTURE_TYPE_MEMORY_BARRIER};\n"                      \
+            "barrier.srcAccessMask = " TEXT(                                                       \
+                src_access) ";\n"                                                                  \
+                            "barrier.dstAccessMask = " TEXT(                                       \
+                                dst_access) ";\n"                                                  \
+                                            "vkCmdPipelineBarrier(commandBuffer,\n    " TEXT(      \
+                                                src) ",\n    " TEXT(dst) ",\n"                     \
+                                                                         "    0, 1, &barrier, 0, " \
+                                                                         "NULL, 0, NULL);"         \
+    }
+
+static const struct {
+    Masks masks;
+    const char *code;
+} BARRIERS[WIDTH_COUNT] = {
+    [WIDTH_COMPUTE] = BARRIER(COMPUTE_STAGES, COMPUTE_STAGES, COMPUTE_WRITES, COMPUTE_ACCESSES),
+    [WIDTH_INDIRECT] =
+        BARRIER(COMPUTE_STAGES, COMPUTE_STAGES | VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT,
+                COMPUTE_WRITES, COMPUTE_ACCESSES | VK_ACCESS_INDIRECT_COMMAND_READ_BIT),
+    [WIDTH_FULL] = BARRIER(ALL_STAGES, ALL_STAGES, VK_ACCESS_MEMORY_WRITE_BIT,
+                           VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT),
+    [WIDTH_HOST] = BARRIER(ALL_STAGES, VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_MEMORY_WRITE_BIT,
+                           VK_ACCESS_HOST_READ_BIT),
 };
 
+const char *insert_code(BarrierWidth width) {
+    return BARRIERS[width].code;
+}
+
 const Scope *insert_scope(BarrierWidth width) {
-    return scope_of(MASKS[width]);
+    return scope_of(BARRIERS[width].masks);
 }
 
 BarrierWidth insert_width(const Device *device, uint32_t family, ClassMask classes) {
@@ -31,7 +54,7 @@ BarrierWidth insert_width(const Device *device, uint32_t family, ClassMask class
 }
 
 void insert_barrier(const Device *device, VkCommandBuffer handle, BarrierWidth width) {
-    insert_masks(device, handle, MASKS[width], true);
+    insert_masks(device, handle, BARRIERS[width].masks, true);
 }
 
 void insert_masks(const Device *device, VkCommandBuffer handle, Masks masks, bool legacy) {

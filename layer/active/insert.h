@@ -18,6 +18,9 @@ typedef enum {
 BarrierWidth insert_width(const Device *device, uint32_t family, ClassMask classes);
 const Scope *insert_scope(BarrierWidth width);
 
+// C code for the same barrier.
+const char *insert_code(BarrierWidth width);
+
 // WIDTH_FULL and WIDTH_HOST are valid on every queue.
 void insert_barrier(const Device *device, VkCommandBuffer handle, BarrierWidth width);
 // With `legacy`, the masks must fit 32 bits; without, the device must have synchronization2 on.

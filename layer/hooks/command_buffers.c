@@ -1,4 +1,5 @@
 // The life of command pools and buffers. A reset needs no hook: the next begin does its work.
+#include "active/steer/steer.h"
 #include "hooks/hooks.h"
 
 CREATE_HOOK(CreateCommandPool, VkCommandPoolCreateInfo, VkCommandPool,
@@ -26,21 +27,37 @@ RESULT_HOOK BeginCommandBuffer(VkCommandBuffer handle, const VkCommandBufferBegi
     RECORDING(handle);
     if (buffer)
         command_buffer_begin(buffer, info);
+    if (buffer && steer_is_on())
+        steer_begin(buffer);
     return device->next.BeginCommandBuffer(handle, info);
+}
+
+RESULT_HOOK EndCommandBuffer(VkCommandBuffer handle) {
+    RECORDING(handle);
+    if (buffer && steer_is_on())
+        steer_end(buffer);
+    return device->next.EndCommandBuffer(handle);
 }
 
 VOID_HOOK CmdExecuteCommands(VkCommandBuffer handle, uint32_t count,
                              const VkCommandBuffer *secondaries) {
     RECORDING(handle);
-    for (uint32_t i = 0; buffer && i < count; i++)
-        command_buffer_execute(buffer, command_buffer_find(device, secondaries[i]));
-    FORWARD(CmdExecuteCommands, handle, count, secondaries);
+    // They go one by one if a barrier may be needed between two.
+    bool steers = buffer && steer_is_on();
+    for (uint32_t i = 0; buffer && i < count; i++) {
+        const CommandBuffer *secondary = command_buffer_find(device, secondaries[i]);
+        uint32_t first = buffer->log->commands.count;
+        command_buffer_execute(buffer, secondary);
+        if (steers) {
+            steer_secondary(buffer, first, secondary);
+            device->next.CmdExecuteCommands(handle, 1, &secondaries[i]);
+        }
+    }
+    if (!steers)
+        device->next.CmdExecuteCommands(handle, count, secondaries);
 }
 
-const Hook command_buffer_hooks[] = {HOOK(CreateCommandPool),
-                                     HOOK(DestroyCommandPool),
-                                     HOOK(AllocateCommandBuffers),
-                                     HOOK(FreeCommandBuffers),
-                                     HOOK(BeginCommandBuffer),
-                                     HOOK(CmdExecuteCommands),
-                                     {0}};
+const Hook command_buffer_hooks[] = {HOOK(CreateCommandPool),      HOOK(DestroyCommandPool),
+                                     HOOK(AllocateCommandBuffers), HOOK(FreeCommandBuffers),
+                                     HOOK(BeginCommandBuffer),     HOOK(EndCommandBuffer),
+                                     HOOK(CmdExecuteCommands),     {0}};

@@ -4,6 +4,7 @@
 
 #include "active/active.h"
 #include "active/instrument/instrument.h"
+#include "active/steer/steer.h"
 #include "audit/audit.h"
 #include "base/memory_file.h"
 #include "base/settings_table.h"
@@ -89,6 +90,7 @@ void process_request(Device *device, DeviceRequest *request) {
 void process_attach(Device *device) {
     report_attach(device);
     audit_attach(device, (Capacity){0});
+    steer_attach(device);
 }
 
 static void analyse_parked(Device *device) {

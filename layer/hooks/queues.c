@@ -1,5 +1,6 @@
 // Submissions. Each is analysed before the driver gets it, so that its findings are on disk if it
 // brings the process down, and no other thread can see it finish before the layer knows of it.
+#include "active/steer/steer.h"
 #include "hooks/hooks.h"
 #include "report/report.h"
 #include "state/chain.h"
@@ -43,6 +44,13 @@ static VkResult end_submission(Queue *queue, VkResult result) {
     return result;
 }
 
+static void submit_work(Batch *batch, uint32_t index, uint32_t buffer_count, Additions *additions) {
+    if (steer_is_on())
+        steer_batch(batch, index, buffer_count, additions);
+    else
+        batch_submit(batch);
+}
+
 // The semaphores of a VkSubmitInfo or a VkBindSparseInfo.
 typedef struct {
     const void *chain;
@@ -76,6 +84,7 @@ static void add_legacy_semaphores(Device *device, Batch *batch, LegacySemaphores
 RESULT_HOOK QueueSubmit(VkQueue handle, uint32_t count, const VkSubmitInfo *infos, VkFence fence) {
     Device *device = device_of(handle);
     Call call = THIS_CALL(QueueSubmit);
+    Additions additions = {0};
     Queue *queue = begin_analysis(device, handle);
     for (uint32_t i = 0; i < count; i++) {
         const VkSubmitInfo *info = &infos[i];
@@ -83,16 +92,20 @@ RESULT_HOOK QueueSubmit(VkQueue handle, uint32_t count, const VkSubmitInfo *info
         add_legacy_semaphores(device, batch, LEGACY_SEMAPHORES(info, info->pWaitDstStageMask));
         for (uint32_t j = 0; j < info->commandBufferCount; j++)
             batch_add_commands(batch, info->pCommandBuffers[j]);
-        batch_submit(batch);
+        submit_work(batch, i, info->commandBufferCount, &additions);
     }
     end_analysis(device, queue, call, fence);
-    return end_submission(queue, device->next.QueueSubmit(handle, count, infos, fence));
+    VkResult result =
+        device->next.QueueSubmit(handle, count, additions_apply(&additions, infos, count), fence);
+    additions_free(&additions);
+    return end_submission(queue, result);
 }
 
 RESULT_HOOK QueueSubmit2(VkQueue handle, uint32_t count, const VkSubmitInfo2 *infos,
                          VkFence fence) {
     Device *device = device_of(handle);
     Call call = THIS_CALL(QueueSubmit2);
+    Additions additions = {0};
     Queue *queue = begin_analysis(device, handle);
     for (uint32_t i = 0; i < count; i++) {
         const VkSubmitInfo2 *info = &infos[i];
@@ -107,10 +120,13 @@ RESULT_HOOK QueueSubmit2(VkQueue handle, uint32_t count, const VkSubmitInfo2 *in
         for (uint32_t j = 0; j < info->signalSemaphoreInfoCount; j++)
             batch_add_signal(batch, SEMAPHORE(signals[j].semaphore), signals[j].value,
                              signals[j].stageMask);
-        batch_submit(batch);
+        submit_work(batch, i, info->commandBufferInfoCount, &additions);
     }
     end_analysis(device, queue, call, fence);
-    return end_submission(queue, device->next.QueueSubmit2(handle, count, infos, fence));
+    VkResult result =
+        device->next.QueueSubmit2(handle, count, additions_apply2(&additions, infos, count), fence);
+    additions_free(&additions);
+    return end_submission(queue, result);
 }
 
 RESULT_HOOK QueueBindSparse(VkQueue handle, uint32_t count, const VkBindSparseInfo *infos,

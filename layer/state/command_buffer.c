@@ -18,6 +18,8 @@ static void release_command_buffer(void *object) {
         VEC_FREE(buffer->bindings[point].sets);
     }
     graphics_free(buffer->graphics);
+    if (buffer->recording)
+        buffer->device->release_recording(buffer->recording);
 }
 
 static void release_pool(void *object) {

@@ -39,6 +39,8 @@ typedef struct {
 
 enum { MAX_QUEUE_FAMILIES = 16, RECENT_EXECUTIONS = 1024, MAX_WILDCARDS = 32 };
 
+struct Recording;
+
 struct Device {
     // Fixed once the device is created.
     VkDevice handle;
@@ -54,6 +56,8 @@ struct Device {
     bool has_unknown_extension;
     VEC(Listener) listeners;
     struct Instrument *instrument; // NULL unless work is timed or observed on the device.
+    struct Steering *steering;     // NULL in report mode.
+    void (*release_recording)(struct Recording *recording);
     DeviceFunctions next;
 
     HandleTable memories, buffers, images, buffer_views, image_views, swapchains;

@@ -2,7 +2,7 @@
 
 #include "state/wildcard.h"
 
-enum { MAX_HAZARDS_PER_COMMAND = 1024, MAX_EVENTS_PER_WAIT = 256, MAX_COMMANDS_BETWEEN = 1 << 14 };
+enum { MAX_EVENTS_PER_WAIT = 256, MAX_COMMANDS_BETWEEN = 1 << 14 };
 
 void replay_collect_hazard(void *context, const Hazard *hazard) {
     Device *device = context;

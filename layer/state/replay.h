@@ -3,6 +3,8 @@
 
 #include "state/queue.h"
 
+enum { MAX_HAZARDS_PER_COMMAND = 1024 };
+
 void replay_log(const Batch *batch, Log *log);
 
 // The engine's callback, and the notice for the hazards that it has collected since the last one.

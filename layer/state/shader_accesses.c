@@ -389,3 +389,13 @@ void log_resolve_late(Device *device, Log *log) {
         log_end_work(log, command);
     }
 }
+
+ClassMask late_touch_classes(const LateTouch *late) {
+    Usage usage = {late->stage, late->target, late->effect};
+    return BIT(kind_of(usage, &late->touch).access_class) |
+           (late->effect == EFFECT_ATOMIC ? BIT(shader_class(late->stage, CLASS_COMPUTE_READ)) : 0);
+}
+
+bool unresolved_is_pointer(const Command *command) {
+    return command->unresolved == STRAY_POINTER;
+}

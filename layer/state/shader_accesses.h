@@ -26,3 +26,8 @@ static inline PlanInputs dispatch_inputs(const DispatchData *data) {
 // An atomic's family: those of one width on one reference do not race. [memory-model-references]
 uint32_t atomic_family(uint64_t reference, uint32_t bytes);
 uint32_t atomic_family_bytes(uint32_t family);
+
+// The classes of the accesses that it will become.
+ClassMask late_touch_classes(const LateTouch *late);
+// Whether all that an unresolved command lacks is where its pointers lead.
+bool unresolved_is_pointer(const Command *command);

@@ -1,0 +1,197 @@
+#include "active/steer/boundary.h"
+
+#include "active/filter.h"
+#include "active/steer/lookback.h"
+#include "active/steer/tally.h"
+#include "base/settings.h"
+#include "state/describe.h"
+#include "state/replay.h"
+
+bool boundaries_begin(Boundaries *boundaries, const Batch *batch) {
+    while (boundaries->queues.count <= batch->queue->number)
+        if (!VEC_PUSH(boundaries->queues, (QueueHistory){0}))
+            return false;
+    boundaries->each.count = boundaries->started = 0;
+    VEC_EACH (log, batch->logs)
+        if (!VEC_PUSH(boundaries->each, (Boundary){*log}))
+            return false;
+    VEC_EACH (wait, batch->waits)
+        boundaries->queues.items[batch->queue->number].has_narrow_wait |=
+            !wait->scope->to_all_classes;
+    boundaries->batch = batch;
+    return true;
+}
+
+void boundaries_free(Boundaries *boundaries) {
+    VEC_FREE(boundaries->queues);
+    VEC_FREE(boundaries->scratch);
+    VEC_FREE(boundaries->each);
+}
+
+static QueueHistory *history_of(const Boundaries *boundaries) {
+    return &boundaries->queues.items[boundaries->batch->queue->number];
+}
+
+// Nothing may come between the parts of a suspended render pass.
+static uint32_t open_place(const Boundaries *boundaries, uint32_t execution) {
+    for (bool resumes = false; execution; execution--) {
+        const Log *log = boundaries->each.items[execution].log;
+        if (log->commands.count)
+            resumes = log->commands.items[0].flags & COMMAND_IN_RENDER_PASS;
+        if (!resumes)
+            break;
+    }
+    return execution;
+}
+
+static void require(Boundaries *boundaries, uint32_t execution, uint32_t command, Reason reason,
+                    bool restores) {
+    Boundary *place = &boundaries->each.items[open_place(boundaries, execution)];
+    QueueHistory *history = history_of(boundaries);
+    if (place->needs_barrier && (reason || restores || !place->reason))
+        return;
+    place->needs_barrier = true;
+    place->restores = restores;
+    place->reason = reason;
+    place->cause_execution = execution;
+    place->cause = command;
+    cover_add(&history->cover, insert_scope(WIDTH_FULL), place->first_position);
+    history->has_narrow_wait = false;
+}
+
+// For a command buffer whose conflicts cannot be known.
+static void require_blindly(Boundaries *boundaries, uint32_t execution, Reason reason) {
+    const Boundary *boundary = &boundaries->each.items[execution];
+    const QueueHistory *history = history_of(boundaries);
+    const Log *log = boundary->log;
+    uint32_t cause = 0;
+    while (cause + 1 < log->commands.count && !command_is_work(&log->commands.items[cause]))
+        cause++;
+    if ((history->has_work || history->has_narrow_wait) && log->commands.count &&
+        (!boundary->recording || boundary->recording->has_selected_work))
+        require(boundaries, execution, cause, reason, false);
+}
+
+static bool is_blind(const Boundaries *boundaries) {
+    const Engine *engine = &boundaries->batch->queue->device->engine;
+    return engine_failed(engine) || mem_failure_count() ||
+           engine->forgotten != history_of(boundaries)->forgotten;
+}
+
+// Lets the barriers that stand ahead of the command, in the current command buffer, take effect.
+static void pass_edits(Boundaries *boundaries, uint32_t index) {
+    uint64_t first_position = boundaries->each.items[boundaries->started - 1].first_position;
+    for (const Edit *edit; (edit = edit_next(&boundaries->edits, index));) {
+        if (edit->scope) {
+            boundaries->last_barrier = first_position + edit->command;
+            cover_add(&history_of(boundaries)->cover, edit->scope, boundaries->last_barrier);
+        }
+    }
+}
+
+static void finish_execution(Boundaries *boundaries) {
+    if (!boundaries->started)
+        return;
+    pass_edits(boundaries, UINT32_MAX);
+    if (UNLIKELY(is_blind(boundaries)))
+        require_blindly(boundaries, boundaries->started - 1, REASON_LIMIT);
+    history_of(boundaries)->has_work |=
+        boundaries->each.items[boundaries->started - 1].log->commands.count > 0;
+}
+
+static void start_execution(Boundaries *boundaries, const Execution *execution) {
+    finish_execution(boundaries);
+    QueueHistory *history = history_of(boundaries);
+    uint32_t index = boundaries->started++;
+    Boundary *boundary = &boundaries->each.items[index];
+    boundary->first_position = execution->first_position;
+    boundaries->edits =
+        boundary->recording ? recording_edits(boundary->recording, 0) : (EditCursor){0};
+    boundaries->last_barrier = 0;
+    if (UNLIKELY(is_blind(boundaries) || !boundary->recording)) {
+        require_blindly(boundaries, index, REASON_LIMIT);
+        if (boundary->needs_barrier)
+            history->forgotten = execution->queue->device->engine.forgotten;
+        return;
+    }
+    Lookback found = lookback(execution->queue, history, boundary, &boundaries->scratch);
+    if (found.found)
+        require(boundaries, index, found.command, REASON_UNRESOLVED, found.has_overtaken);
+}
+
+void boundaries_end(Boundaries *boundaries) {
+    if (settings.mode != MODE_SERIALIZE) {
+        finish_execution(boundaries);
+        for (uint32_t i = boundaries->started; i < boundaries->each.count; i++) {
+            require_blindly(boundaries, i, REASON_UNANALYSED);
+            history_of(boundaries)->has_work |= boundaries->each.items[i].log->commands.count > 0;
+        }
+    }
+    boundaries->batch = NULL;
+}
+
+// A barrier can pass a semaphore's wait on to stages that the wait left out.
+static bool has_reached(const Queue *queue, const Use *use) {
+    const Timeline *timeline = queue->timeline;
+    return use->timeline == timeline->index ||
+           use_covered(NULL, use, timeline->all, timeline_row(timeline, ROW_SOME_STAGE),
+                       timeline->all->lane_count);
+}
+
+// False if no barrier can be put between the two.
+static bool cure(Boundaries *boundaries, const CommandRef *later, const Hazard *hazard) {
+    const Use *earlier = &hazard->earlier;
+    const QueueHistory *history = history_of(boundaries);
+    uint32_t execution = boundaries->started - 1;
+    if (earlier->timeline != later->queue->timeline->index) {
+        if (history->has_narrow_wait)
+            require(boundaries, execution, later->index, REASON_RACE, false);
+        return true;
+    }
+    if (earlier->position >= boundaries->each.items[execution].first_position)
+        return earlier->position < boundaries->last_barrier || mem_failure_count();
+    if (!cover_orders(&history->cover, earlier->position, earlier->access_class,
+                      hazard->later.access_class))
+        require(boundaries, execution, later->index, REASON_RACE, false);
+    return true;
+}
+
+static void judge_hazards(Boundaries *boundaries, Device *device, const Notice *notice) {
+    const CommandRef *later = notice->command;
+    const Command *command = command_of(later);
+    if (later->queue && command && !filter_selects(command))
+        return;
+    bool is_current = boundaries->batch && boundaries->started &&
+                      later->submission == boundaries->batch->submission;
+    if (is_current)
+        pass_edits(boundaries, later->index);
+    // The list may have been cut short.
+    if (is_current && notice->hazard_count >= MAX_HAZARDS_PER_COMMAND)
+        require_blindly(boundaries, boundaries->started - 1, REASON_LIMIT);
+    uint32_t obstacles = 0;
+    for (uint32_t i = 0; i < notice->hazard_count; i++) {
+        const Hazard *hazard = &notice->hazards[i];
+        if (hazard->kind == HAZARD_UNNAMED_WRITE)
+            continue;
+        if (!later->queue || !has_reached(later->queue, &hazard->earlier))
+            obstacles |= BIT(OBSTACLE_QUEUES);
+        else if (is_current && !cure(boundaries, later, hazard))
+            obstacles |= BIT(OBSTACLE_RECORDED);
+    }
+    EACH_BIT (obstacle, obstacles)
+        tally_not_cured(obstacle, device, later);
+}
+
+void boundaries_notify(Boundaries *boundaries, Device *device, const Notice *notice) {
+    const CommandRef *command = notice->command;
+    if (notice->type == NOTICE_HAZARDS)
+        judge_hazards(boundaries, device, notice);
+    else if (settings.mode == MODE_SERIALIZE)
+        return;
+    else if (notice->type == NOTICE_EXECUTION && notice->batch == boundaries->batch)
+        start_execution(boundaries, notice->execution);
+    else if (notice->type == NOTICE_UNRESOLVED && command->queue &&
+             command->queue->number < boundaries->queues.count)
+        lookback_note_unresolved(command->queue, &boundaries->queues.items[command->queue->number],
+                                 command_of(command), command->position);
+}

@@ -1,0 +1,31 @@
+#include "active/steer/cover.h"
+
+void cover_add(Cover *cover, const Scope *scope, uint64_t position) {
+    const ClassMask device_writes = WRITE_CLASSES & (BIT(CLASS_HOST_READ) - 1);
+    if (scope->to_all_classes && scope->src_stages & BIT(STAGE_TRANSITION) &&
+        !(device_writes & ~scope->src_classes)) {
+        cover->all_before = MAX(cover->all_before, position);
+        return;
+    }
+    uint32_t at = 0, oldest = 0;
+    for (; at < cover->count && cover->barriers[at].scope != scope; at++)
+        oldest = cover->barriers[at].position < cover->barriers[oldest].position ? at : oldest;
+    at = at < MAX_COVER_SCOPES ? at : oldest;
+    cover->count = MAX(cover->count, at + 1);
+    cover->barriers[at].scope = scope;
+    cover->barriers[at].position = position;
+}
+
+static bool scope_orders(const Scope *scope, unsigned earlier, unsigned later) {
+    return class_writes(earlier) ? scope->src_classes >> earlier & scope->dst_classes >> later & 1
+                                 : scope->src_stages >> class_info[earlier].stage &
+                                       scope->dst_stages >> class_info[later].stage & 1;
+}
+
+bool cover_orders(const Cover *cover, uint64_t position, unsigned earlier, unsigned later) {
+    bool orders = position < cover->all_before;
+    for (uint32_t i = 0; i < cover->count && !orders; i++)
+        orders = position < cover->barriers[i].position &&
+                 scope_orders(cover->barriers[i].scope, earlier, later);
+    return orders;
+}

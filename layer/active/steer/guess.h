@@ -1,0 +1,29 @@
+// Accesses that are not known in time. Each stands for its class on every address.
+#pragma once
+
+#include "state/log.h"
+
+typedef VEC(Access) Accesses;
+
+// 0 for a command that is not unresolved.
+ClassMask guess_unresolved(const Command *command);
+// For the descriptors that the command gets at submission.
+ClassMask guess_late(const Log *log, uint32_t index);
+// For the draws of a render pass that is about to begin.
+ClassMask guess_draws(void);
+
+// The command's accesses and the guesses, in `scratch` if there are any. With `ordered_atomics`,
+// atomics conflict with each other: they do not race, but their order can change a result.
+const Access *guess_accesses(const Log *log, const Command *command, ClassMask guesses,
+                             bool ordered_atomics, Accesses *scratch, uint32_t *count);
+
+static inline bool is_guess(unsigned access_flags) {
+    return access_flags & ACCESS_WILDCARD && !(access_flags & ACCESS_UNSURE);
+}
+
+static inline ClassMask classes_of(const Access *accesses, uint32_t count) {
+    ClassMask classes = 0;
+    for (uint32_t i = 0; i < count; i++)
+        classes |= BIT(accesses[i].access_class);
+    return classes;
+}

@@ -1,0 +1,28 @@
+// What steering knows of one command buffer.
+#pragma once
+
+#include "active/steer/host_reads.h"
+#include "active/steer/model.h"
+
+typedef struct Recording {
+    VEC(Edit) edits;
+    VEC(uint64_t) dispatch_numbers; // By command, as in VKDEPS_FILTER_DISPATCHES.
+    uint32_t serializing_count;
+    bool has_selected_work, has_held, has_guesses;
+    HostReads host_reads; // Once it has ended.
+
+    // While it is recorded.
+    Model model;
+    ClassMask classes; // That have needed a barrier.
+    bool was_in_pass;
+    bool owes_barrier; // Serialize: none has followed the last selected command.
+    bool holds, holds_only_legacy;
+    Masks held; // Of all barriers that are held back now.
+} Recording;
+
+void recording_free(Recording *recording);
+
+static inline EditCursor recording_edits(const Recording *recording, uint32_t offset) {
+    const Edit *first = recording->edits.items;
+    return (EditCursor){first, first ? first + recording->edits.count : NULL, offset};
+}

@@ -1,0 +1,50 @@
+#include "active/steer/relax.h"
+
+#include "active/filter.h"
+
+static bool names_only_tracked_accesses(const Masks *masks) {
+    const VkAccessFlags2 tracked =
+        VK_ACCESS_2_INDIRECT_COMMAND_READ_BIT | VK_ACCESS_2_INDEX_READ_BIT |
+        VK_ACCESS_2_VERTEX_ATTRIBUTE_READ_BIT | VK_ACCESS_2_UNIFORM_READ_BIT |
+        VK_ACCESS_2_INPUT_ATTACHMENT_READ_BIT | VK_ACCESS_2_SHADER_READ_BIT |
+        VK_ACCESS_2_SHADER_WRITE_BIT | VK_ACCESS_2_COLOR_ATTACHMENT_READ_BIT |
+        VK_ACCESS_2_COLOR_ATTACHMENT_WRITE_BIT | VK_ACCESS_2_DEPTH_STENCIL_ATTACHMENT_READ_BIT |
+        VK_ACCESS_2_DEPTH_STENCIL_ATTACHMENT_WRITE_BIT | VK_ACCESS_2_TRANSFER_READ_BIT |
+        VK_ACCESS_2_TRANSFER_WRITE_BIT | VK_ACCESS_2_MEMORY_READ_BIT |
+        VK_ACCESS_2_MEMORY_WRITE_BIT | VK_ACCESS_2_SHADER_SAMPLED_READ_BIT |
+        VK_ACCESS_2_SHADER_STORAGE_READ_BIT | VK_ACCESS_2_SHADER_STORAGE_WRITE_BIT |
+        VK_ACCESS_2_CONDITIONAL_RENDERING_READ_BIT_EXT;
+    return !((masks->src_access | masks->dst_access) & ~tracked) &&
+           !((masks->src_stages | masks->dst_stages) & VK_PIPELINE_STAGE_2_HOST_BIT);
+}
+
+bool relax_may_hold(const Log *log, const Command *barrier) {
+    const unsigned pinned = COMMAND_IN_RENDER_PASS | COMMAND_OF_RENDER_PASS | COMMAND_UNSEEN_SYNC;
+    if (barrier->kind != COMMAND_BARRIER || barrier->flags & pinned || !barrier->count ||
+        !filter_selects(barrier))
+        return false;
+    for (uint32_t i = 0; i < barrier->count; i++) {
+        const Dependency *entry = &log->dependencies.items[barrier->first + i];
+        bool has_unknown_resource =
+            entry->flags & DEPENDENCY_RANGED && entry->range.begin >= entry->range.end;
+        if (entry->flags & (DEPENDENCY_TRANSITION | DEPENDENCY_OWNERSHIP) || has_unknown_resource ||
+            !names_only_tracked_accesses(&entry->scope->masks))
+            return false;
+    }
+    return true;
+}
+
+bool relax_may_overtake(const Command *command) {
+    return (command->kind == COMMAND_DISPATCH || command->kind == COMMAND_TRANSFER) &&
+           !command->unresolved && !(command->flags & COMMAND_LATE) && filter_selects(command);
+}
+
+void relax_merge(Masks *masks, const Log *log, const Command *barrier) {
+    for (uint32_t i = 0; i < barrier->count; i++) {
+        const Masks *entry = &log->dependencies.items[barrier->first + i].scope->masks;
+        masks->src_stages |= entry->src_stages;
+        masks->dst_stages |= entry->dst_stages;
+        masks->src_access |= entry->src_access;
+        masks->dst_access |= entry->dst_access;
+    }
+}
