@@ -84,8 +84,11 @@ static void create_device(Gpu *gpu) {
     VkDeviceQueueCreateInfo queue = {VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                      .queueFamilyIndex = gpu->queue_family, .queueCount = 1,
                                      .pQueuePriorities = &(float){1}};
+    VkPhysicalDeviceFeatures supported;
+    vkGetPhysicalDeviceFeatures(gpu->physical, &supported);
+    VkPhysicalDeviceFeatures features = {.shaderInt64 = supported.shaderInt64};
     VkDeviceCreateInfo device = {VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, .queueCreateInfoCount = 1,
-                                 .pQueueCreateInfos = &queue};
+                                 .pQueueCreateInfos = &queue, .pEnabledFeatures = &features};
     CHECK(vkCreateDevice(gpu->physical, &device, NULL, &gpu->device));
     vkGetDeviceQueue(gpu->device, gpu->queue_family, 0, &gpu->queue);
 }

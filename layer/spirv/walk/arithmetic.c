@@ -237,17 +237,47 @@ static Expr field_of(Graph *g, Expr whole, uint32_t index, unsigned bits) {
     return expr_resize(g, shift_right(g, whole, expr_constant(g, 32, index * bits)), bits);
 }
 
-static Expr pack(Graph *g, Expr vector, uint32_t first, uint32_t count, unsigned bits) {
-    // Packing what was just unpacked gives it back: pointers travel this way.
-    Expr original = graph_operand(g, graph_operand(g, component(g, vector, first + 1), 0), 0);
-    bool unchanged = expr_bits(g, original) == bits;
-    Sum sum = {.bits = bits};
-    for (uint32_t i = 0; i < count; i++) {
-        Expr part = component(g, vector, first + i);
-        unchanged = unchanged && part == field_of(g, original, i, bits / count);
-        sum_add(g, &sum, expr_resize(g, part, bits), BIT(i * bits / count));
+// Whether `carry` is the 0 or 1 of an addition that gave `low`; if so, one of the addends.
+static Expr carried_from(const Graph *g, Term carry, Expr low) {
+    Expr test = graph_operand(g, carry.expr, 0), one = graph_operand(g, carry.expr, 1);
+    Expr zero = graph_operand(g, carry.expr, 2);
+    bool matches = carry.factor == 1 && expr_is(g, carry.expr, OP_SELECT) &&
+                   expr_is(g, one, OP_CONSTANT) && expr_value(g, one) == 1 &&
+                   expr_is(g, zero, OP_CONSTANT) && expr_value(g, zero) == 0 &&
+                   expr_is(g, test, OP_LESS) && graph_operand(g, test, 0) == low;
+    return matches ? graph_operand(g, test, 1) : NONE;
+}
+
+// Shaders without 64-bit integers add to a pointer by halves. This makes that one addition again.
+static void undo_carries(Graph *g, Expr *low, Expr *high, Sum *added) {
+    for (uint32_t i = graph_node(g, *high)->count; i-- > 0 && expr_is(g, *high, OP_SUM);) {
+        Term carry = graph_term(g, *high, i);
+        Expr before = carried_from(g, carry, *low);
+        if (!before)
+            continue;
+        sum_add(g, added, expr_resize(g, expr_subtract(g, *low, before), added->bits), 1);
+        *low = before;
+        *high = expr_subtract(g, *high, carry.expr);
     }
-    return unchanged ? original : sum_finish(g, &sum);
+}
+
+static Expr pack(Graph *g, Expr vector, uint32_t first, uint32_t count, unsigned bits) {
+    Expr parts[8] = {NONE};
+    Sum sum = {.bits = bits};
+    for (uint32_t i = 0; i < count; i++)
+        parts[i] = component(g, vector, first + i);
+    if (count == 2)
+        undo_carries(g, &parts[0], &parts[1], &sum);
+    // Packing what was just unpacked gives it back: pointers travel this way.
+    Expr original = graph_operand(g, graph_operand(g, parts[1], 0), 0);
+    bool unchanged = expr_bits(g, original) == bits;
+    for (uint32_t i = 0; i < count && unchanged; i++)
+        unchanged = parts[i] == field_of(g, original, i, bits / count);
+    if (unchanged)
+        sum_add(g, &sum, original, 1);
+    for (uint32_t i = 0; i < count && !unchanged; i++)
+        sum_add(g, &sum, expr_resize(g, parts[i], bits), BIT(i * bits / count));
+    return sum_finish(g, &sum);
 }
 
 static Expr bit_cast(Walk *w, Inst inst) {

@@ -224,11 +224,14 @@ static Expr closed_form(Graph *g, const Carried *carried, Expr counter) {
     unsigned bits = expr_bits(g, carried->placeholder);
     Expr next = carried->next;
     Expr step = next && bits > 1 ? increment(g, next, carried->placeholder) : NONE;
-    if (step) {
-        // The sum of n uneven steps lies within n times their range.
-        if (!expr_is_invariant(g, step, counter))
-            step = unknown_carried(g, carried, graph_node(g, step)->range);
+    if (step && expr_is_invariant(g, step, counter))
         return expr_add(g, carried->initial, expr_multiply(g, expr_resize(g, counter, bits), step));
+    if (step) {
+        // The sum of n uneven steps lies within n times their range, so n must not be cut short.
+        unsigned wide = MAX(bits, 32);
+        step = expr_resize_signed(g, unknown_carried(g, carried, graph_node(g, step)->range), wide);
+        Expr drift = expr_multiply(g, expr_resize(g, counter, wide), step);
+        return expr_add(g, carried->initial, expr_resize(g, drift, bits));
     }
     Expr later = next;
     if (!next || !expr_is_invariant(g, next, counter))
