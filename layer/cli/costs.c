@@ -75,14 +75,13 @@ static void print_barriers(const json_t *report, size_t limit) {
     EACH_ITEM (cost, member(audit, "costs")) {
         if (cost_index == limit)
             break;
-        print(PLAIN, "  %s: %s of %s removable", site_name(report, cost).text,
-              figure_count(number_of(cost, "removable")).text,
+        print(PLAIN, "  %s of %s removable", figure_count(number_of(cost, "removable")).text,
               figure_count(number_of(cost, "barriers")).text);
         if (member(cost, "gain")) {
             print(PLAIN, ", worth ");
             print_gain(member(cost, "gain"));
         }
-        putchar('\n');
+        print(FAINT, " at %s\n", site_with_caller(report, cost).text);
     }
     print_remainder(json_array_size(member(audit, "costs")), limit);
     if (member(estimate, "gain") && json_array_size(member(audit, "costs"))) {
@@ -99,10 +98,10 @@ void print_graph_summary(const json_t *graph, size_t number) {
           figure_counted((double)json_array_size(member(graph, "nodes")), "command").text,
           figure_counted(number_of(graph, "levels"), "level").text,
           figure_count(number_of(graph, "count")).text);
-    if (whole_of(positions, "now"))
+    if (positions)
         print(PLAIN, "; %s", figure_counted(number_of(positions, "now"), "barrier position").text);
     if (member(positions, "fewest") && whole_of(positions, "fewest") != whole_of(positions, "now"))
-        print(PLAIN, "%s needs %s", whole_of(positions, "now") ? ", but" : ";",
+        print(PLAIN, ", where this order needs %s",
               figure_count(number_of(positions, "fewest")).text);
     if (whole_of(positions, "reordered") < whole_of(positions, "fewest"))
         print(PLAIN, " (%s if reordered)", figure_count(number_of(positions, "reordered")).text);

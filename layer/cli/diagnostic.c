@@ -10,6 +10,29 @@
 
 enum { MAX_SOURCE_BYTES = 16 << 20, MAX_SOURCE_LINE_BYTES = 160 };
 
+// A copy of a title or a message in which paths within the working folder are relative.
+static char *with_short_paths(const char *text) {
+    char *copy = ALLOCATE(char, strlen(text) + 1);
+    for (char *to = copy; *text;) {
+        *to++ = *text++;
+        if (to[-1] == ' ' && *text == '/')
+            text = short_path(text);
+    }
+    return copy;
+}
+
+// Without its " at PLACE", as the line begins with that.
+static void print_title(const json_t *finding, Name place) {
+    char *title = with_short_paths(finding_title(finding));
+    Name phrase = make_name(" at %s", place.text);
+    char *found = *place.text ? strstr(title, phrase.text) : NULL;
+    if (found)
+        print(BOLD, "%.*s here%s", (int)(found - title), title, found + strlen(phrase.text));
+    else
+        print(BOLD, "%s", title);
+    free(title);
+}
+
 void print_finding_line(const json_t *finding) {
     static const struct {
         Style style;
@@ -22,7 +45,7 @@ void print_finding_line(const json_t *finding) {
         print(BOLD, "%s: ", place.text);
     Severity severity = finding_severity(finding);
     print(levels[severity].style, "%s: ", levels[severity].word);
-    print(BOLD, "%s", finding_title(finding));
+    print_title(finding, place);
     const char *fingerprint = text_of(finding, "fingerprint");
     print(FAINT, " [%sx%s%s]", figure_count(number_of(finding, "count")).text,
           *fingerprint ? ", " : "", fingerprint);
@@ -52,28 +75,25 @@ static void print_message_line(TextSpan line) {
               line.at);
         line = (TextSpan){line.at + keyword_bytes, line.bytes - keyword_bytes};
     }
-    const char *path = memchr(line.at, '/', line.bytes);
-    const char *rest = path && path > line.at && path[-1] == ' ' ? short_path(path) : path;
-    if (rest != path && rest <= line.at + line.bytes) {
-        print(PLAIN, "%.*s", (int)(path - line.at), line.at);
-        line = (TextSpan){rest, line.bytes - (size_t)(rest - line.at)};
-    }
     print(PLAIN, "%.*s\n", SPAN_ARGS(line));
 }
 
 void print_finding(const json_t *finding) {
     print_finding_line(finding);
-    print_source_line(site_source_frame(finding_site(finding)));
-    const char *line = text_of(finding, "message");
-    const char *title = text_of(finding, "title");
-    if (strncmp(line, title, strlen(title)) == 0)
-        line += strlen(title);
-    while (*line) {
+    print_source_line(site_main_frame(finding_site(finding)));
+    const json_t *caller = json_array_get(member(finding, "site"), 1);
+    if (caller)
+        print(FAINT, "  called from %s\n", frame_with_function(caller).text);
+    TextSpan whole_message = text_span(text_of(finding, "message"));
+    text_skip_prefix(&whole_message, text_of(finding, "title"));
+    char *message = with_short_paths(whole_message.at);
+    for (const char *line = message; *line;) {
         size_t bytes = strcspn(line, "\n");
         if (bytes)
             print_message_line((TextSpan){line, bytes});
         line += bytes + (line[bytes] != 0);
     }
+    free(message);
     putchar('\n');
 }
 

@@ -16,7 +16,7 @@ typedef struct {
 } Pair;
 
 static void print_origin(const json_t *report, const json_t *item) {
-    Name site = site_name(report, item);
+    Name site = site_with_caller(report, item);
     if (*audit_text(report, item, "label"))
         print(PLAIN, " in \"%s\"", audit_text(report, item, "label"));
     if (*site.text)

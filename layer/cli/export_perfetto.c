@@ -130,7 +130,7 @@ static void write_barriers(Trace *trace, const Slice *slices, size_t count) {
         for (; passed < MIN(whole_of(barrier, "before"), count); passed++)
             ns = MAX(ns, slices[passed].end_ns);
         Slice slice = place(trace, BARRIERS, queue_of(trace->graph, barrier), ns, ns);
-        open_event(trace, "i", make_name("barrier (%s)", text_of(barrier, "verdict")).text,
+        open_event(trace, "I", make_name("barrier (%s)", text_of(barrier, "verdict")).text,
                    slice.track, ns);
         json_text(&trace->json, "s", "t");
         json_open_object(&trace->json, "args");

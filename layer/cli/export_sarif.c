@@ -63,15 +63,11 @@ static void write_location(Json *json, const char *key, const json_t *place, con
     json_close_object(json);
 }
 
-static const json_t *best_frame(const json_t *site) {
-    return site_source_frame(site) ? site_source_frame(site) : json_array_get(site, 0);
-}
-
 static void write_related_locations(Json *json, const json_t *finding) {
     const json_t *first = member(finding, "first"), *second = member(finding, "second");
     json_open_array(json, "relatedLocations");
-    if (best_frame(member(first, "site")))
-        write_location(json, NULL, best_frame(member(first, "site")), "The earlier command");
+    if (site_main_frame(member(first, "site")))
+        write_location(json, NULL, site_main_frame(member(first, "site")), "The earlier command");
     if (*text_of(member(first, "source"), "file"))
         write_location(json, NULL, member(first, "source"), "The earlier access");
     if (*text_of(member(second, "source"), "file"))
@@ -111,7 +107,7 @@ static void write_result(Json *json, const json_t *finding) {
     }
     json_open_array(json, "locations");
     if (finding_site(finding))
-        write_location(json, NULL, best_frame(finding_site(finding)), NULL);
+        write_location(json, NULL, site_main_frame(finding_site(finding)), NULL);
     json_close_array(json);
     write_related_locations(json, finding);
     json_open_array(json, "stacks");

@@ -66,19 +66,34 @@ Name node_name(const json_t *report, const json_t *node) {
                   : make_name("%s", *command ? command : text_of(node, "kind"));
 }
 
-Name stack_name(const json_t *site) {
-    const json_t *frame = site_source_frame(site);
-    if (frame)
+static Name frame_name(const json_t *frame) {
+    if (*text_of(frame, "file"))
         return make_name("%s:%" PRIu64, short_path(text_of(frame, "file")),
                          whole_of(frame, "line"));
-    if (!(frame = json_array_get(site, 0)))
-        return (Name){""};
-    return make_name("%s+0x%" PRIx64, text_base_name(text_of(frame, "module")),
-                     whole_of(frame, "offset"));
+    return frame ? make_name("%s+0x%" PRIx64, text_base_name(text_of(frame, "module")),
+                             whole_of(frame, "offset"))
+                 : (Name){""};
+}
+
+Name frame_with_function(const json_t *frame) {
+    const char *function = text_of(frame, "function");
+    return *function ? make_name("%s (%s)", frame_name(frame).text, function) : frame_name(frame);
+}
+
+Name stack_name(const json_t *site) {
+    return frame_name(site_main_frame(site));
 }
 
 Name site_name(const json_t *report, const json_t *item) {
     return stack_name(audit_entry(report, "sites", item, "site"));
+}
+
+Name site_with_caller(const json_t *report, const json_t *item) {
+    const json_t *site = audit_entry(report, "sites", item, "site");
+    const json_t *caller = json_array_get(site, 1);
+    Name own = frame_with_function(json_array_get(site, 0));
+    return caller ? make_name("%s, from %s", own.text, text_base_name(frame_name(caller).text))
+                  : own;
 }
 
 Name edge_subject(const json_t *report, const json_t *edge) {
@@ -87,7 +102,8 @@ Name edge_subject(const json_t *report, const json_t *edge) {
     if (*text_of(resource, "name"))
         what = make_name("\"%s\"", text_of(resource, "name"));
     else if (resource)
-        what = make_name("%s %s", text_of(resource, "kind"), text_of(resource, "handle"));
+        what = make_name("%s 0x%llx", text_of(resource, "kind"),
+                         strtoull(text_of(resource, "handle"), NULL, 16));
     if (member(edge, "end"))
         return make_name("%s, bytes %" PRIu64 "-%" PRIu64, what.text, whole_of(edge, "begin"),
                          whole_of(edge, "end"));

@@ -26,6 +26,9 @@ Name shader_name(const json_t *shader);
 // "file:line", "module+0x12" or "", for a call stack and for an item that refers to one.
 Name stack_name(const json_t *site);
 Name site_name(const json_t *report, const json_t *item);
+// Longer forms: "file:line (function)", and that with ", from file:line".
+Name frame_with_function(const json_t *frame);
+Name site_with_caller(const json_t *report, const json_t *item);
 // What an edge is about: `"A", bytes 0-64`.
 Name edge_subject(const json_t *report, const json_t *edge);
 Name groups_name(const json_t *groups); // "4 x 2 x 1"

@@ -59,11 +59,11 @@ const json_t *finding_site(const json_t *finding) {
     return NULL;
 }
 
-const json_t *site_source_frame(const json_t *site) {
+const json_t *site_main_frame(const json_t *site) {
     EACH_ITEM (frame, site)
         if (*text_of(frame, "file"))
             return frame;
-    return NULL;
+    return json_array_get(site, 0);
 }
 
 const char *short_path(const char *path) {

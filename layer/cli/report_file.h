@@ -34,8 +34,8 @@ Severity finding_severity(const json_t *finding);
 const char *finding_title(const json_t *finding);
 // The call stack that a finding is about: for a race, that of the later command. May be NULL.
 const json_t *finding_site(const json_t *finding);
-// The innermost frame that has a file, or NULL.
-const json_t *site_source_frame(const json_t *site);
+// The innermost frame that has a file, else the innermost. NULL for an unknown site.
+const json_t *site_main_frame(const json_t *site);
 // Relative to the working folder if it lies within that.
 const char *short_path(const char *path);
 size_t report_count_findings(const json_t *report, Severity severity);

@@ -18,13 +18,37 @@ static void print_findings(const json_t *report, Severity severity, size_t limit
         putchar('\n');
 }
 
+// Advice of one kind reads much alike, so only the first of each is given in full.
+static void print_advice_briefly(const json_t *report, size_t limit) {
+    json_t *kinds = allocated(json_object()), *others = allocated(json_array());
+    EACH_ITEM (finding, member(report, "findings")) {
+        if (finding_severity(finding) != ADVICE)
+            continue;
+        if (tally(kinds, text_of(finding, "kind"), 1) == 1)
+            print_finding(finding);
+        else
+            json_array_append(others, finding);
+    }
+    EACH_ITEM (finding, others)
+        if (finding_index < limit)
+            print_finding_line(finding);
+    print_remainder(json_array_size(others), limit);
+    if (json_array_size(others))
+        putchar('\n');
+    json_decref(kinds);
+    json_decref(others);
+}
+
 // The verdict comes last, where a terminal leaves it in view.
 void show_report(const char *path, const json_t *report, size_t limit) {
     print_run(path, report);
     putchar('\n');
     print_findings(report, CERTAIN_RACE, limit);
     print_findings(report, POSSIBLE_RACE, limit);
-    print_findings(report, ADVICE, limit);
+    if (limit == SIZE_MAX)
+        print_findings(report, ADVICE, limit);
+    else
+        print_advice_briefly(report, limit);
     print_costs(report, limit);
     print_not_checked(report, limit);
     print_verdict(report);

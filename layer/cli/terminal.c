@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "base/duration.h"
 #include "base/platform_process.h"
 #include "cli/fail.h"
 
@@ -64,12 +65,8 @@ Figure figure_count(double count) {
 }
 
 Figure figure_duration(double ns) {
-    static const char *const units[] = {"ns", "us", "ms", "s"};
-    int unit = 0;
-    for (; unit < 3 && (ns >= 999.5 || ns <= -999.5); unit++)
-        ns /= 1000;
     Figure figure;
-    snprintf(figure.text, sizeof figure.text, ns < 999.5 ? "%.3g %s" : "%.0f %s", ns, units[unit]);
+    snprintf(figure.text, sizeof figure.text, "%s", duration_text(ns).text);
     return figure;
 }
 

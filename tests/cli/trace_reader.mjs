@@ -9,10 +9,11 @@ const engine = await import(`${folder}/models/trace/trace.js`);
 const processor = engine.Processor.TraceProcessor.createWithAllHandlers();
 await processor.parse(JSON.parse(fs.readFileSync(path, "utf8")).traceEvents, {});
 
+const nameOf = (pid) => processor.data.Meta.processNames.get(pid).args.name;
 const slices = [];
-for (const { threads } of processor.data.Renderer.processes.values())
+for (const [pid, { threads }] of processor.data.Renderer.processes)
     for (const thread of threads.values())
-        for (const { entry, depth } of thread.tree?.roots ?? [])
-            slices.push({ track: thread.name, depth, ...entry });
+        for (const { entry } of thread.tree?.roots ?? [])
+            slices.push({ process: nameOf(pid), track: thread.name, ...entry });
 const arrows = processor.data.Flows.flows.map((flow) => flow.map((event) => event.args.node));
 process.stdout.write(JSON.stringify({ slices, arrows }));
