@@ -21,12 +21,26 @@ static inline uint32_t first_above(const uint64_t *keys, size_t count, uint64_t 
     return (uint32_t)found;
 }
 
+static inline bool is_first_above(const RangeCursor *at, uint64_t address) {
+    const RangeMap *map = at->map;
+    const RangeLeaf *leaf = at->leaf < map->leaves.count ? map->leaves.items[at->leaf] : NULL;
+    if (!leaf || at->slot >= leaf->count || leaf->ends[at->slot] <= address)
+        return false;
+    return at->slot ? leaf->ends[at->slot - 1] <= address
+                    : !at->leaf || map->last_ends.items[at->leaf - 1] <= address;
+}
+
 RangeCursor range_map_seek(RangeMap *map, uint64_t address) {
-    RangeCursor at = {map, first_above(map->last_ends.items, map->last_ends.count, address), 0};
+    uint32_t *hint = &map->hints[address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RANGE_HINT_BITS)];
+    RangeCursor at = {map, *hint / RANGE_LEAF_ITEMS, *hint % RANGE_LEAF_ITEMS};
+    if (is_first_above(&at, address))
+        return at;
+    at = (RangeCursor){map, first_above(map->last_ends.items, map->last_ends.count, address), 0};
     if (at.leaf < map->leaves.count) {
         const RangeLeaf *leaf = map->leaves.items[at.leaf];
         at.slot = first_above(leaf->ends, leaf->count, address);
     }
+    *hint = at.leaf * RANGE_LEAF_ITEMS + at.slot;
     return at;
 }
 

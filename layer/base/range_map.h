@@ -16,7 +16,7 @@ static inline bool ranges_overlap(Range a, Range b) {
     return a.begin < b.end && b.begin < a.end;
 }
 
-enum { RANGE_LEAF_ITEMS = 32 };
+enum { RANGE_LEAF_ITEMS = 32, RANGE_HINT_BITS = 6 };
 
 typedef struct {
     uint32_t count;
@@ -28,6 +28,7 @@ typedef struct {
     VEC(RangeLeaf *) leaves; // None is empty.
     VEC(uint64_t) last_ends;
     uint32_t count;
+    uint32_t hints[1 << RANGE_HINT_BITS]; // Where recent searches ended; they may be out of date.
 } RangeMap;
 
 // Valid until the map is changed through another cursor.

@@ -39,7 +39,9 @@ static inline void close_windows(Engine *engine) {
         engine->before_window.items[lane] = engine->latest.items[lane];
 }
 
-static void sweep(Engine *engine) {
+static void sweep_if_due(Engine *engine) {
+    if (LIKELY(engine->cells.map.count <= MAX(engine->sweep_at, FIRST_SWEEP)))
+        return;
     NewUse context = {&engine->timelines, &engine->retired};
     cells_edit(&engine->cells, EVERYTHING, false, history_drop_retired, &context);
     if (engine->cells.map.count > ENGINE_MAX_CELLS * 3 / 4) {
@@ -50,8 +52,7 @@ static void sweep(Engine *engine) {
 }
 
 static void remember(Engine *engine, Range range, const Use *use, bool follows_all) {
-    if (UNLIKELY(engine->cells.map.count > MAX(engine->sweep_at, FIRST_SWEEP)))
-        sweep(engine);
+    sweep_if_due(engine);
     NewUse new_use = {&engine->timelines, &engine->retired, *use, follows_all};
     cells_edit(&engine->cells, range, true, history_add_access, &new_use);
 }
@@ -304,35 +305,30 @@ static inline void find_source(const Engine *engine, const Barrier *barrier, Sta
         event_source(barrier->events[i], stages, writes, source);
 }
 
-static void apply_to_range(Engine *engine, const Barrier *barrier, const Dependency *dependency) {
-    const Scope *scope = dependency->scope;
-    bool transition = dependency->flags & DEPENDENCY_TRANSITION;
-    uint64_t source[MAX_LANES];
-    // Even with no source stage, a transition follows a dependency on ALL_COMMANDS.
-    find_source(engine, barrier, scope->src_stages | (transition ? BIT(STAGE_ANY) : 0),
-                scope->src_classes, source);
-    if (transition) {
-        Access write = transition_access(dependency);
-        check(engine, barrier->timeline, &write, source);
-        cells_erase(&engine->cells, write.range);
-        Use use;
-        set_use(&use, &write, barrier->timeline, engine->position, barrier->origin);
-        remember(engine, write.range, &use, false);
-    }
+static void apply_to_range(Engine *engine, const Barrier *barrier, const Dependency *dependency,
+                           const uint64_t *source) {
     NewNote note = {&engine->timelines,
                     source,
                     {.position = engine->position,
-                     .scope = scope,
+                     .scope = dependency->scope,
                      .timeline = barrier->timeline->index,
-                     .is_note = true},
-                    transition};
-    cells_edit(&engine->cells, dependency->range, false, history_add_notes, &note);
+                     .is_note = true}};
+    if (!(dependency->flags & DEPENDENCY_TRANSITION)) {
+        cells_edit(&engine->cells, dependency->range, false, history_add_notes, &note);
+        return;
+    }
+    Access write = transition_access(dependency);
+    check(engine, barrier->timeline, &write, source);
+    set_use(&note.transition, &write, barrier->timeline, engine->position, barrier->origin);
+    sweep_if_due(engine);
+    cells_edit(&engine->cells, write.range, true, history_restart_at_transition, &note);
 }
 
 static void apply_to_ranges(Engine *engine, const Barrier *barrier, const Dependency *dependencies,
                             uint32_t count) {
-    for (const Dependency *entry = dependencies; entry < dependencies + count; entry++) {
-        if (LIKELY(!(entry->flags & DEPENDENCY_RANGED)))
+    const Dependency *end = dependencies + count;
+    for (const Dependency *entry = dependencies; entry < end; entry++) {
+        if (!(entry->flags & DEPENDENCY_RANGED))
             continue;
         flush(engine, WRITES);
         need_lanes(engine, barrier->timeline, entry->scope->dst_roots, 0);
@@ -340,8 +336,20 @@ static void apply_to_ranges(Engine *engine, const Barrier *barrier, const Depend
             flush(engine, READS);
             mark_latest(engine, barrier->timeline, BIT(CLASS_TRANSITION));
         }
-        if (!engine_failed(engine))
-            apply_to_range(engine, barrier, entry);
+    }
+    uint64_t source[MAX_LANES];
+    const Scope *source_scope = NULL;
+    for (const Dependency *entry = dependencies; entry < end && !engine_failed(engine); entry++) {
+        const Scope *scope = entry->scope;
+        if (!(entry->flags & DEPENDENCY_RANGED))
+            continue;
+        // Even with no source stage, a transition follows a dependency on ALL_COMMANDS.
+        StageMask stages =
+            scope->src_stages | (entry->flags & DEPENDENCY_TRANSITION ? BIT(STAGE_ANY) : 0);
+        if (scope != source_scope || stages != scope->src_stages)
+            find_source(engine, barrier, stages, scope->src_classes, source);
+        source_scope = stages == scope->src_stages ? scope : NULL;
+        apply_to_range(engine, barrier, entry, source);
     }
 }
 

@@ -169,9 +169,8 @@ static bool has_note(const Cell *cell, const Use *write, const Use *wanted) {
 
 static bool needs_note(const Cell *cell, const Use *write, const NewNote *new_note) {
     return !write->is_note && class_writes(write->access_class) &&
-           (new_note->is_transition ||
-            use_covered(cell, write, new_note->all, new_note->source, new_note->all->lane_count)) &&
-           !has_note(cell, write, &new_note->note);
+           !has_note(cell, write, &new_note->note) &&
+           use_covered(cell, write, new_note->all, new_note->source, new_note->all->lane_count);
 }
 
 void history_add_notes(Cells *cells, Cell *cell, void *context) {
@@ -188,4 +187,13 @@ void history_add_notes(Cells *cells, Cell *cell, void *context) {
         new_note->note.access_class = cell->uses[i].access_class;
         cell_append(cells, cell, &new_note->note);
     }
+}
+
+void history_restart_at_transition(Cells *cells, Cell *cell, void *context) {
+    NewNote *new_note = context;
+    new_note->note.write_position = new_note->transition.position;
+    new_note->note.access_class = CLASS_TRANSITION;
+    cell->count = 0;
+    cell_append(cells, cell, &new_note->transition);
+    cell_append(cells, cell, &new_note->note);
 }

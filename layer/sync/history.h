@@ -33,7 +33,8 @@ typedef struct {
     const Timelines *all;
     const uint64_t *source;
     Use note;
-    bool is_transition; // The barrier has just written the cells itself.
+    Use transition; // The barrier's own write, if it has one.
 } NewNote;
 
 void history_add_notes(Cells *cells, Cell *cell, void *context);
+void history_restart_at_transition(Cells *cells, Cell *cell, void *context);
