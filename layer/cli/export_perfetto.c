@@ -37,7 +37,7 @@ static void open_event(Trace *trace, const char *phase, const char *name, uint32
                        uint64_t ns) {
     json_open_object(&trace->json, NULL);
     json_text(&trace->json, "ph", phase);
-    json_text(&trace->json, "cat", "vkdeps");
+    json_text(&trace->json, "cat", *phase == 'M' ? "__metadata" : "vkdeps");
     json_text(&trace->json, "name", name);
     json_uint(&trace->json, "pid", trace->process);
     // Perfetto takes a thread id for one thread, whatever its process.
