@@ -56,7 +56,7 @@ const SettingInfo setting_table[] = {
     {FIELD(capture_frames), SETTING_RANGE, "Captured frames",
      "Graph, audit and time only these frames, numbered from 0."},
     {FIELD(graph_nodes), SETTING_NUMBER, "Graph size", "The most commands that graphs hold.",
-     .highest = 1000000},
+     .highest = 250000},
     {FIELD(observe_mib), SETTING_NUMBER, "Observation budget",
      "The MiB of device memory that observed tracking may use.", .lowest = 1, .highest = 65536},
     {FIELD(check_prediction), SETTING_SWITCH, "Check predictions",

@@ -97,10 +97,10 @@ TEST(a_mistake_gets_one_line_and_keeps_the_default) {
     assert_contains(messages(), "the nearest is access");
     load_variable("VKDEPS_DISABLE", "0");
     assert_string_equal(messages(), "");
-    static const char *const numbers[] = {"-1", "2,000", "1e3", "1000001", "18446744073709551617"};
+    static const char *const numbers[] = {"-1", "2,000", "1e3", "250001", "18446744073709551617"};
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         load_variable("VKDEPS_GRAPH_NODES", numbers[i]);
-        assert_contains(messages(), "a whole number from 0 to 1000000");
+        assert_contains(messages(), "a whole number from 0 to 250000");
         assert_int_equal(settings.graph_nodes, default_settings.graph_nodes);
     }
 }
