@@ -5,6 +5,7 @@
 #include "active/active.h"
 #include "active/instrument/instrument.h"
 #include "active/steer/steer.h"
+#include "active/timing/timing.h"
 #include "audit/audit.h"
 #include "base/memory_file.h"
 #include "base/settings_table.h"
@@ -76,6 +77,7 @@ void process_start(const VkInstanceCreateInfo *info) {
         report_watch_forks();
         active_start();
         instrument_start(device_of);
+        timing_start();
         report_add_part(&audit_part);
     }
     started = true;
@@ -83,14 +85,14 @@ void process_start(const VkInstanceCreateInfo *info) {
 }
 
 void process_request(Device *device, DeviceRequest *request) {
-    (void)device;
-    (void)request;
+    timing_request(device, request);
 }
 
 void process_attach(Device *device) {
     report_attach(device);
     audit_attach(device, (Capacity){0});
     steer_attach(device);
+    timing_attach(device);
 }
 
 static void analyse_parked(Device *device) {

@@ -103,6 +103,17 @@ static void reach(Rewriter *rewriter, Words *pending, uint32_t id) {
     rewriter->is_reachable[index] = true;
 }
 
+static void reach_callees(Rewriter *rewriter, Words *pending, Inst inst) {
+    if (inst.opcode == SpvOpFunctionCall)
+        reach(rewriter, pending, inst_word(inst, 3));
+    if (inst.opcode == SpvOpCooperativeMatrixLoadTensorNV ||
+        inst.opcode == SpvOpCooperativeMatrixPerElementOpNV ||
+        inst.opcode == SpvOpCooperativeMatrixReduceNV)
+        for (uint32_t i = 3; i < inst.length; i++)
+            if (module_function(rewriter->module, inst.words[i]))
+                reach(rewriter, pending, inst.words[i]);
+}
+
 static void find_reachable(Rewriter *rewriter) {
     const Module *module = rewriter->module;
     Words pending = {0};
@@ -110,8 +121,7 @@ static void find_reachable(Rewriter *rewriter) {
     while (pending.count) {
         const ModuleFunction *function = &module->functions.items[pending.items[--pending.count]];
         EACH_INST (inst, module, function->begin, function->end)
-            if (inst.opcode == SpvOpFunctionCall)
-                reach(rewriter, &pending, inst_word(inst, 3));
+            reach_callees(rewriter, &pending, inst);
     }
     VEC_FREE(pending);
 }

@@ -1,0 +1,134 @@
+// The methods that measure on the device, as a client of the instrument.
+#include <utlist.h>
+
+#include "active/timing/results.h"
+#include "audit/audit.h"
+#include "spirv/rewrite/clock.h"
+
+enum {
+    BUDGET_BYTES = 64 << 20,
+    SAMPLED_GROUPS = 64,
+    LONG_SUBGROUP_NS = 32000,
+};
+
+static void notes_free(Notes *notes) {
+    VEC_FREE(notes->commands);
+    VEC_FREE(notes->starts);
+    free(notes);
+}
+
+static bool note_log(Timer *timer, Notes *notes, const Log *log) {
+    if (!VEC_RESERVE(notes->commands, log->commands.count))
+        return false;
+    VEC_EACH (command, log->commands)
+        notes->commands.items[notes->commands.count++] =
+            (CommandNote){command->kind == COMMAND_DISPATCH
+                              ? figures_of_shader(timer->figures, command_shader(command))
+                              : NULL,
+                          .kind = command->kind};
+    return VEC_PUSH(notes->starts, notes->commands.count);
+}
+
+static void take_notes(void *context, Device *device, const Batch *batch, Run *run) {
+    Timer *timer = context;
+    (void)device;
+    Notes *notes = timer->figures && audit_in_window(batch) ? NEW(Notes) : NULL;
+    if (!notes)
+        return;
+    uint32_t end = run->first_execution + run->execution_count;
+    *notes =
+        (Notes){batch->submission, run->first_execution, .ends_batch = end == batch->logs.count};
+    bool is_whole = VEC_PUSH(notes->starts, 0);
+    figures_lock();
+    for (uint32_t i = run->first_execution; i < end && is_whole; i++)
+        is_whole = note_log(timer, notes, batch->logs.items[i]);
+    figures_unlock();
+    if (!is_whole) {
+        notes_free(notes);
+        return;
+    }
+    DL_PREPEND(timer->notes, notes);
+    run->user = notes;
+}
+
+// The newest come first, and a batch is nearly always analysed at once.
+static void note_positions(Timer *timer, const Execution *execution) {
+    for (Notes *notes = timer->notes; notes && notes->submission >= execution->submission;
+         notes = notes->next) {
+        if (notes->submission != execution->submission)
+            continue;
+        uint32_t index = notes->analysed++ - notes->first_execution;
+        if (index >= notes->starts.count - 1)
+            continue;
+        for (uint32_t at = notes->starts.items[index]; at < notes->starts.items[index + 1]; at++)
+            notes->commands.items[at].position =
+                execution->first_position + (at - notes->starts.items[index]);
+    }
+}
+
+void device_timer_notify(Timer *timer, const Notice *notice) {
+    if (notice->type == NOTICE_EXECUTION) {
+        note_positions(timer, notice->execution);
+    } else if (notice->type == NOTICE_SUBMIT && notice->batch->logs.count &&
+               audit_in_window(notice->batch)) {
+        figures_lock();
+        timer->figures->submission_count++;
+        figures_unlock();
+    }
+}
+
+static void collect(void *context, Device *device, const Run *run) {
+    Timer *timer = context;
+    Notes *notes = run->user;
+    QueueTimer *queue = timer_queue(timer, run->queue->number);
+    (void)device;
+    if (queue && (!notes || run->is_lost))
+        queue->start_ns = 0;
+    if (!notes)
+        return;
+    results_read(timer, run, notes);
+    DL_DELETE(timer->notes, notes);
+    notes_free(notes);
+}
+
+static void rewrite(void *context, Rewriter *rewriter, const Shader *shader, void **twin_data) {
+    const Device *device = ((const Timer *)context)->device;
+    const VkPhysicalDeviceProperties *properties = &device->properties;
+    (void)twin_data;
+    // A software driver gives each thread a range of workgroups, so any may be the first or last.
+    bool is_software = properties->deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+    uint32_t subgroup_size = shader->required_subgroup_size  ? shader->required_subgroup_size
+                             : device->min_subgroup_size > 1 ? device->min_subgroup_size
+                                                             : MAX(device->subgroup_size, 1);
+    clock_pass(rewriter, &(ClockOptions){subgroup_size, is_software ? INT32_MAX : SAMPLED_GROUPS,
+                                         (uint32_t)(LONG_SUBGROUP_NS /
+                                                    MAX(properties->limits.timestampPeriod, 1))});
+}
+
+static uint64_t prepare_dispatch(void *context, CommandBuffer *buffer, const Command *command,
+                                 void *twin_data, uint64_t *cookie) {
+    (void)context, (void)buffer, (void)command, (void)twin_data;
+    *cookie = 0;
+    return sizeof(ClockBlock);
+}
+
+bool device_timer_attach(Timer *timer) {
+    static const StampPolicy STAMPS[] = {[TIMING_CLOCK] = STAMPS_AT_ENDS,
+                                         [TIMING_BARRIERS] = STAMPS_AT_BARRIERS,
+                                         [TIMING_ISOLATED] = STAMPS_ISOLATED};
+    timer->timebase.ns_per_tick = timer->device->properties.limits.timestampPeriod;
+    return instrument_attach(
+        timer->device, &(InstrumentClient){timer, BUDGET_BYTES, STAMPS[timer->method],
+                                           timer->method == TIMING_CLOCK ? rewrite : NULL,
+                                           .prepare_dispatch = prepare_dispatch, .fill = take_notes,
+                                           .fills_nothing = true, .collect = collect});
+}
+
+void device_timer_free(Timer *timer) {
+    for (Notes *notes = timer->notes, *next; notes; notes = next) {
+        next = notes->next;
+        notes_free(notes);
+    }
+    VEC_FREE(timer->starts);
+    VEC_FREE(timer->ends);
+}

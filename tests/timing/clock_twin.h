@@ -1,0 +1,15 @@
+#pragma once
+
+#include "spirv/rewrite/clock.h"
+
+static inline void run_clock_pass(Rewriter *rewriter, void *context) {
+    (void)context;
+    clock_pass(rewriter, &(ClockOptions){32, 64, 32000});
+}
+
+// The twin that a device with 256 bytes of push constants would get.
+static inline const char *clock_twin(const void *code, size_t bytes, const char *entry_point,
+                                     Words *twin) {
+    RewriteSource source = {code, bytes / sizeof(uint32_t), entry_point, 248};
+    return rewrite_module(&source, run_clock_pass, NULL, twin);
+}

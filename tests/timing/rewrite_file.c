@@ -1,0 +1,19 @@
+// rewrite_file MODULE.spv ENTRY_POINT >TWIN.spv
+#include <stdio.h>
+
+#include "base/platform.h"
+#include "clock_twin.h"
+
+int main(int argc, char **argv) {
+    size_t bytes;
+    char *code = argc == 3 ? platform_read_file(argv[1], 1 << 26, &bytes) : NULL;
+    Words twin = {0};
+    const char *error = code ? clock_twin(code, bytes, argv[2], &twin) : "cannot read the module";
+    if (error)
+        fprintf(stderr, "%s\n", error);
+    else
+        fwrite(twin.items, sizeof *twin.items, twin.count, stdout);
+    VEC_FREE(twin);
+    free(code);
+    return error != NULL;
+}
