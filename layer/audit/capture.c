@@ -8,7 +8,7 @@
 enum { NEW_CAPTURES = 2, REPEAT_SHARE = 8 };
 
 void capture_init(Capture *capture, const Device *device, Capacity capacity) {
-    capture->last_recording = NO_INDEX;
+    capture->last_recording = capture->last_shape = NO_INDEX;
     capture->trace.device = device->number;
     capture->trace.method = settings.timing;
     capture->trace.capacity = capacity;
@@ -147,10 +147,13 @@ static void begin_submission(Capture *capture, const Batch *batch, Run run) {
 // Counts a submission in the window. `run->shape` stays NO_INDEX if it is new and has no room.
 static void count_run(Capture *capture, uint64_t hash, Run *run) {
     Trace *trace = &capture->trace;
-    run->shape = index_find(&capture->shape_index, hash);
+    run->shape =
+        hash == capture->last_hash ? capture->last_shape : index_find(&capture->shape_index, hash);
     if (run->shape == NO_INDEX && !trace_is_full(trace) && TRACE_PUSH(trace, shapes, (Shape){0}) &&
         index_set(&capture->shape_index, hash, trace->shapes.count - 1))
         run->shape = trace->shapes.count - 1;
+    capture->last_hash = hash;
+    capture->last_shape = run->shape;
     if (run->shape == NO_INDEX)
         return;
     run->ordinal = ++trace->shapes.items[run->shape].count;
@@ -231,6 +234,13 @@ static void watch_execution(Capture *capture, const Batch *batch, const Log *log
     capture->is_idle = false;
 }
 
+static bool has_barrier(const Trace *trace, Span steps) {
+    EACH_IN(i, steps)
+    if (step_is_barrier(&trace->steps.items[i]))
+        return true;
+    return false;
+}
+
 static void capture_execution(Capture *capture, const Batch *batch, const Execution *execution) {
     Trace *trace = &capture->trace;
     LogNote *note = &capture->notes.items[execution->log->id];
@@ -248,7 +258,7 @@ static void capture_execution(Capture *capture, const Batch *batch, const Execut
         shape->command_count = submission->commands.count;
     if (shape->captured > NEW_CAPTURES)
         capture->repeated_nodes += MAX(trace->node_count - nodes_before, 1);
-    if (note->recording == NO_INDEX &&
+    if (note->recording == NO_INDEX && has_barrier(trace, span) &&
         TRACE_PUSH(trace, recordings, (Recording){span, hash_varying_accesses(execution->log)}))
         note->recording = trace->recordings.count - 1;
     if (span.count < execution->command_count)
@@ -258,12 +268,14 @@ static void capture_execution(Capture *capture, const Batch *batch, const Execut
 }
 
 static void add_execution(Capture *capture, const Batch *batch, const Execution *execution) {
+    bool is_first =
+        !capture->is_in_hole && capture->notes.items[execution->log->id].recording == NO_INDEX;
     if (!capture->is_in_hole)
         capture_execution(capture, batch, execution);
     else if (capture->fate == BATCH_CAPTURED)
         capture->trace.left_out_commands += execution->command_count;
-    // The rest of an execution that was cut short went unseen too.
-    if (capture->is_in_hole && !capture->trace.failed)
+    // If it was cut short, the barriers that an earlier capture has of its rest ran unseen.
+    if (capture->is_in_hole && !is_first && !capture->trace.failed)
         watch_execution(capture, batch, execution->log);
 }
 

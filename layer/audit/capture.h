@@ -10,7 +10,7 @@
 typedef struct {
     uint64_t first_position; // Tells one recording from the next.
     uint64_t shape_hash;
-    uint32_t recording; // NO_INDEX unless it was captured.
+    uint32_t recording; // NO_INDEX unless barriers of it were captured.
 } LogNote;
 
 typedef enum { BATCH_IGNORED, BATCH_CAPTURED, BATCH_WATCHED } BatchFate;
@@ -19,6 +19,8 @@ typedef struct {
     Trace trace;
     VEC(LogNote) notes; // By Log.id.
     Index shape_index;
+    uint64_t last_hash;
+    uint32_t last_shape;
     uint64_t repeated_nodes; // Captured since the last submission that was new.
     uint64_t frame;
     SiteId host_wait_site;

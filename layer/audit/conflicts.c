@@ -1,10 +1,16 @@
 // Finds which accesses depend on which, whatever orders them. The engine keeps only what the next
 // race needs; a graph needs every reader, so here each cell holds three lists.
 #include "audit/study.h"
+#include "base/settings_table.h"
 
 // Past this much work for each node that the trace may hold, the rest is left out: N writers of
 // parts and N readers of the whole have N * N edges.
 enum { CONFLICTS_PER_NODE = 48, VISITS_PER_NODE = 512, MIN_BUDGET_NODES = 2000 };
+// With the default size, a run that does not fit anyway gets a report that is quick to write.
+enum { QUICK_CONFLICTS_PER_NODE = 3 };
+
+// Two accesses that share one of these flags are never compared.
+enum { BLIND = ACCESS_GRAPHICS | ACCESS_MIRROR };
 
 // Takes the place of a cell's only Use.
 typedef struct {
@@ -39,13 +45,14 @@ static const Access *access_at(const Finder *finder, uint32_t item) {
 }
 
 static bool same_pattern(const Access *a, const Access *b) {
+    if (!a->stride || a->stride != b->stride)
+        return a->stride == b->stride;
     Pattern first = access_pattern(a), second = access_pattern(b);
     return !memcmp(&first, &second, sizeof first);
 }
 
 static bool are_alike(const Access *a, const Access *b) {
-    return a->family == b->family && same_pattern(a, b) &&
-           !((a->flags ^ b->flags) & (ACCESS_GRAPHICS | ACCESS_MIRROR));
+    return a->family == b->family && same_pattern(a, b) && !((a->flags ^ b->flags) & BLIND);
 }
 
 // Neighbouring cells that get the same list share it, so that they can be joined.
@@ -76,14 +83,22 @@ static void add_conflict(Finder *finder, Conflict conflict) {
     Conflict *same = latest < study->conflicts.count ? &study->conflicts.items[latest] : NULL;
     if (same && same->from == conflict.from && same->to == conflict.to &&
         same->from_class == conflict.from_class && same->to_class == conflict.to_class &&
-        same->resource == conflict.resource && same->ranged == conflict.ranged &&
-        same->was_read_between == conflict.was_read_between) {
+        same->resource == conflict.resource && same->ranged == conflict.ranged) {
         same->range = (Range){MIN(same->range.begin, conflict.range.begin),
                               MAX(same->range.end, conflict.range.end)};
         return;
     }
     finder->latest[conflict.from] = study->conflicts.count;
     (void)STUDY_PUSH(study, study->conflicts, conflict);
+}
+
+// A later command that read all of the cell depends on `write`, and this one depends on that.
+static bool is_implied(const Finder *finder, const Link *write, Lists lists) {
+    const Link *read = &finder->study->links.items[lists.readers];
+    if (read->step <= write->step)
+        return false;
+    const Access *access = access_at(finder, read->item);
+    return !access->stride && !access->family && !(access->flags & BLIND);
 }
 
 static void scan(Finder *finder, uint32_t list, Lists lists, Range range) {
@@ -96,21 +111,22 @@ static void scan(Finder *finder, uint32_t list, Lists lists, Range range) {
             list = link->next_unlike;
             continue;
         }
-        bool wrote = class_writes(earlier->access_class);
-        add_conflict(finder,
-                     (Conflict){.range = range,
-                                .from = link->step,
-                                .to = finder->step,
-                                .resource = later->resource,
-                                .ranged = wrote ? lists.barriers : 0,
-                                .from_class = earlier->access_class,
-                                .to_class = later->access_class,
-                                .kind = !class_writes(later->access_class) ? HAZARD_RAW
-                                        : wrote                            ? HAZARD_WAW
-                                                                           : HAZARD_WAR,
-                                .was_read_between = wrote && class_writes(later->access_class) &&
-                                                    links[lists.readers].step > link->step});
         list = link->next;
+        HazardKind kind = class_writes(earlier->access_class) ? HAZARD_WAW : HAZARD_WAR;
+        if (!class_writes(later->access_class))
+            kind = HAZARD_RAW;
+        // A transition passes the data on, so it is more than a reuse of the memory.
+        if (kind == HAZARD_WAW && later->access_class != CLASS_TRANSITION &&
+            is_implied(finder, link, lists))
+            continue;
+        add_conflict(finder, (Conflict){.range = range,
+                                        .from = link->step,
+                                        .to = finder->step,
+                                        .resource = later->resource,
+                                        .ranged = kind == HAZARD_WAR ? 0 : lists.barriers,
+                                        .from_class = earlier->access_class,
+                                        .to_class = later->access_class,
+                                        .kind = kind});
     }
 }
 
@@ -131,17 +147,16 @@ static void find_conflicts(Finder *finder) {
 
 // Whether all that would depend on `old` depends on `write` too, which in turn depends on `old`.
 static bool supersedes(const Access *write, const Access *old, Range range) {
-    const unsigned blind = ACCESS_GRAPHICS | ACCESS_MIRROR;
     // A write that may not happen leaves the last certain one as the source of what is read.
     if (class_writes(old->access_class) && old->flags & ~write->flags & ACCESS_EXACT)
         return false;
     return (!write->stride || same_pattern(write, old)) && !write->family &&
-           !(write->flags & blind) && meet_in(old, write, range);
+           !(write->flags & BLIND) && meet_in(old, write, range);
 }
 
 static uint32_t survivors_of(Finder *finder, uint32_t list, Range range) {
     const Access *write = access_at(finder, finder->item);
-    if (write->family || write->flags & (ACCESS_GRAPHICS | ACCESS_MIRROR))
+    if (!list || write->family || write->flags & BLIND)
         return list;
     bool has_changed = false;
     finder->survivors.count = 0;
@@ -224,10 +239,13 @@ static void add_step(Finder *finder, const Step *step) {
 
 void study_find_conflicts(Study *study) {
     uint64_t nodes = MAX(study->trace->node_count, MIN_BUDGET_NODES);
+    bool is_quick =
+        trace_is_full(study->trace) && settings.graph_nodes == default_settings.graph_nodes;
+    uint64_t max_conflicts = nodes * (is_quick ? QUICK_CONFLICTS_PER_NODE : CONFLICTS_PER_NODE);
     Finder finder = {study, .latest = NEW_ARRAY(uint32_t, study->step_count + 1)};
     study->failed |= !finder.latest || !VEC_PUSH(study->links, (Link){0, NO_INDEX});
     for (; finder.step < study->step_count && !study->failed; finder.step++) {
-        if (study->conflicts.count > nodes * CONFLICTS_PER_NODE ||
+        if (study->conflicts.count > max_conflicts ||
             finder.visits + study->links.count > nodes * VISITS_PER_NODE)
             break;
         add_step(&finder, step_at(study, finder.step));

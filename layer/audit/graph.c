@@ -69,6 +69,7 @@ static void add_nodes(Study *study, StudiedGraph *graph) {
 // `known` has a place for each step and kind, and holds 1 + the index of its latest edge.
 static void add_edge(Study *study, StudiedGraph *graph, const Conflict *conflict, uint32_t *known) {
     bool is_incoming = conflict->from < graph->steps.first;
+    graph->has_race |= !conflict->is_ordered;
     if (is_incoming && conflict->by == BY_HOST_WAIT)
         return;
     uint32_t *slot = &known[(size_t)conflict->from * EDGE_KINDS + conflict->kind];

@@ -1,4 +1,5 @@
 // Writes graphs as docs/graph-format.md describes them.
+#include "audit/line.h"
 #include "audit/tables.h"
 #include "audit/times.h"
 #include "base/memory_file.h"
@@ -13,10 +14,12 @@ typedef struct {
     uint64_t origin; // The graph's first measured time.
 } Writer;
 
-static void write_index(Json *json, const char *key, uint32_t index) {
-    if (index != NO_INDEX)
-        json_uint(json, key, index);
-}
+#define LINE_INDEX(line, key, index)     \
+    do {                                 \
+        uint32_t value = (index);        \
+        if (value != NO_INDEX)           \
+            LINE_UINT(line, key, value); \
+    } while (0)
 
 static Interval hull_of(const Study *study, uint32_t submission) {
     Interval hull = {UINT64_MAX, 0};
@@ -28,100 +31,106 @@ static Interval hull_of(const Study *study, uint32_t submission) {
     return hull;
 }
 
-static void write_times(const Writer *writer, Interval time, Spread spread) {
-    Json *json = writer->json;
+static void write_times(const Writer *writer, Line *line, Interval time, Spread spread) {
     if (time.end) {
-        json_uint(json, "start_ns", time.start - writer->origin);
-        json_uint(json, "end_ns", time.end - writer->origin);
+        LINE_UINT(line, "start_ns", time.start - writer->origin);
+        LINE_UINT(line, "end_ns", time.end - writer->origin);
     }
     if (!spread.samples)
         return;
-    json_open_object(json, "duration");
-    json_uint(json, "samples", spread.samples);
-    json_uint(json, "median_ns", spread.median);
-    json_uint(json, "min_ns", spread.min);
-    json_uint(json, "max_ns", spread.max);
-    json_close_object(json);
+    LINE_PUT(line, ",\"duration\":{\"samples\":");
+    line_number(line, spread.samples);
+    LINE_UINT(line, "median_ns", spread.median);
+    LINE_UINT(line, "min_ns", spread.min);
+    LINE_UINT(line, "max_ns", spread.max);
+    LINE_PUT(line, "}");
 }
 
 static void write_submission(const Writer *writer, uint32_t index) {
-    Json *json = writer->json;
     const Study *study = writer->study;
     const Submission *submission = submission_at(study, index);
     const SubmissionFact *fact = &study->submissions[index];
     uint64_t position = submission->run.first_position;
     uint32_t first_node = graph_node_at(study, writer->graph, position);
-    json_open_object(json, NULL);
-    json_uint(json, "number", submission->run.submission);
-    json_uint(json, "queue", submission->queue);
-    json_uint(json, "frame", submission->frame);
-    tables_refer_to_site(writer->tables, "site", submission->site);
-    json_uint(json, "first_node", first_node);
-    json_uint(json, "node_count",
+    Line line;
+    line_begin(&line, writer->json);
+    LINE_PUT(&line, "\"number\":");
+    line_number(&line, submission->run.submission);
+    LINE_UINT(&line, "queue", submission->queue);
+    LINE_UINT(&line, "frame", submission->frame);
+    LINE_INDEX(&line, "site", tables_site(writer->tables, submission->site));
+    LINE_UINT(&line, "first_node", first_node);
+    LINE_UINT(&line, "node_count",
               graph_node_at(study, writer->graph, position + fact->commands.count) - first_node);
-    json_open_array(json, "follows");
+    write_times(writer, &line, submission->time,
+                times_spread(shape_of(study, index), WHOLE_SUBMISSION));
+    json_open_array(line_flush(&line), "follows");
     EACH_IN(i, fact->follows)
-    json_uint(json, NULL, graph_node_at(study, writer->graph, study->follows.items[i]));
-    json_close_array(json);
-    write_times(writer, submission->time, times_spread(shape_of(study, index), WHOLE_SUBMISSION));
-    json_close_object(json);
+    json_uint(writer->json, NULL, graph_node_at(study, writer->graph, study->follows.items[i]));
+    json_close_array(writer->json);
+    line_end(&line);
 }
 
-static void write_command(const Writer *writer, const Step *step) {
+static void begin_command(const Writer *writer, Line *line, uint32_t id, const Step *step) {
     Tables *tables = writer->tables;
-    tables_refer_to_text(tables, "command", step->name);
+    line_begin(line, writer->json);
+    LINE_PUT(line, "\"id\":");
+    line_number(line, id);
+    LINE_INDEX(line, "command", tables_text(tables, step->name));
     if (step->label != NO_INDEX)
-        tables_refer_to_text(tables, "label", writer->study->trace->labels.items[step->label]);
-    tables_refer_to_site(tables, "site", step->site);
-    json_uint(writer->json, "submission", step->submission - writer->graph->submissions.first);
-    json_uint(writer->json, "index", step->index);
+        LINE_INDEX(line, "label",
+                   tables_text(tables, writer->study->trace->labels.items[step->label]));
+    LINE_INDEX(line, "site", tables_site(tables, step->site));
+    LINE_UINT(line, "submission", step->submission - writer->graph->submissions.first);
+    LINE_UINT(line, "index", step->index);
 }
 
 // With no keys inside an array.
-static void write_part(const Writer *writer, uint32_t index, Range range, bool has_keys) {
+static void write_part(const Writer *writer, Line *line, uint32_t index, Range range,
+                       bool has_keys) {
     const ResourceInfo *resource = &writer->study->trace->resources.items[index];
     Range bytes = resource_relative(resource, range);
-    MemoryFile part;
-    if (bytes.end && !resource->is_image) {
-        json_uint(writer->json, has_keys ? "begin" : NULL, bytes.begin);
-        json_uint(writer->json, has_keys ? "end" : NULL, bytes.end);
-    } else if (memory_file_open(&part)) {
-        resource_print_part(part.file, resource, range);
-        json_text(writer->json, has_keys ? "part" : NULL, memory_file_close(&part));
+    if (!bytes.end || resource->is_image) {
+        MemoryFile part;
+        if (memory_file_open(&part))
+            resource_print_part(part.file, resource, range);
+        json_text(line_flush(line), has_keys ? "part" : NULL, memory_file_close(&part));
         free(part.text);
+    } else if (has_keys) {
+        LINE_UINT(line, "begin", bytes.begin);
+        LINE_UINT(line, "end", bytes.end);
+    } else {
+        LINE_PUT(line, ",");
+        line_number(line, bytes.begin);
+        LINE_PUT(line, ",");
+        line_number(line, bytes.end);
     }
 }
 
-static void write_accesses(const Writer *writer, const Step *step) {
-    Json *json = writer->json;
+static void write_accesses(const Writer *writer, Line *line, const Step *step) {
     uint32_t count = 0;
-    json_open_array(json, "accesses");
+    LINE_PUT(line, ",\"accesses\":[");
     EACH_IN(i, step->accesses) {
         const Access *access = &writer->study->trace->accesses.items[i];
         bool writes = class_writes(access->access_class), is_atomic = access->flags & ACCESS_ATOMIC;
         if (access->flags & (ACCESS_MIRROR | ACCESS_ALIAS) || (is_atomic && !writes) ||
             count++ >= MAX_LISTED_ACCESSES)
             continue;
-        char effect[] = {is_atomic ? 'a'
-                         : writes  ? 'w'
-                                   : 'r',
-                         access->flags & ACCESS_EXACT && !access->stride ? '\0' : '?', '\0'};
-        json_open_array(json, NULL);
-        json_uint(json, NULL, writer->tables->first_resource + access->resource);
-        json_text(json, NULL, effect);
-        write_part(writer, access->resource, access->range, false);
-        json_close_array(json);
+        const char *effect = writes ? "w?" : "r?";
+        if (count > 1)
+            LINE_PUT(line, ",");
+        LINE_PUT(line, "[");
+        line_number(line, writer->tables->first_resource + access->resource);
+        LINE_PUT(line, ",\"");
+        line_bytes(line, is_atomic ? "a?" : effect, 2);
+        line->at -= access->flags & ACCESS_EXACT && !access->stride;
+        LINE_PUT(line, "\"");
+        write_part(writer, line, access->resource, access->range, false);
+        LINE_PUT(line, "]");
     }
-    json_close_array(json);
+    LINE_PUT(line, "]");
     if (count > MAX_LISTED_ACCESSES)
-        json_uint(json, "access_count", count);
-}
-
-static void write_span(Json *json, const char *key, const double span[2], double offset) {
-    json_open_array(json, key);
-    json_rounded(json, NULL, span[0] + offset);
-    json_rounded(json, NULL, span[1] + offset);
-    json_close_array(json);
+        LINE_UINT(line, "access_count", count);
 }
 
 // Where a submission starts in each of the two estimated timelines.
@@ -129,44 +138,45 @@ typedef struct {
     double relaxed, reordered;
 } Offsets;
 
+static void write_dispatch(Line *line, const GraphNode *node, const NodeDetail *detail) {
+    const uint8_t *overlap = detail->overlap;
+    if (node->groups[0] | node->groups[1] | node->groups[2])
+        LINE_LIST(line, "groups", node->groups[0], node->groups[1], node->groups[2]);
+    LINE_UINT(line, "free_from", node->free_from);
+    if (detail->relaxed_from != node->free_from)
+        LINE_UINT(line, "relaxed_from", detail->relaxed_from);
+    if (!node->is_unresolved)
+        LINE_LIST(line, "overlap", overlap[OVERLAP_FREE], overlap[OVERLAP_BARRIER],
+                  overlap[OVERLAP_REORDER], overlap[OVERLAP_REUSE], overlap[OVERLAP_TRUE]);
+}
+
 static void write_node(const Writer *writer, uint32_t id, Offsets offsets) {
-    Json *json = writer->json;
     const Study *study = writer->study;
     const GraphNode *node = &writer->graph->nodes[id];
-    const NodeDetail *detail = &writer->graph->details[id];
-    const Step *step = step_at(study, detail->step);
-    json_open_object(json, NULL);
-    json_uint(json, "id", id);
-    json_text(json, "kind", command_kind_name(node->kind));
-    json_uint(json, "level", node->level);
-    write_command(writer, step);
-    tables_refer_to_text(writer->tables, "unresolved", step->unresolved);
+    uint32_t index = writer->graph->details[id].step;
+    const Step *step = step_at(study, index);
+    Line line;
+    begin_command(writer, &line, id, step);
+    LINE_WORD(&line, "kind", command_kind_name(node->kind));
+    LINE_UINT(&line, "level", node->level);
+    LINE_INDEX(&line, "unresolved", tables_text(writer->tables, step->unresolved));
     if (step->shader != NO_INDEX)
-        json_uint(json, "shader", writer->tables->first_shader + step->shader);
-    if (node->groups[0] | node->groups[1] | node->groups[2])
-        json_triple(json, "groups", node->groups);
-    write_accesses(writer, step);
-    if (node->kind == COMMAND_DISPATCH) {
-        json_uint(json, "free_from", node->free_from);
-        if (detail->relaxed_from != node->free_from)
-            json_uint(json, "relaxed_from", detail->relaxed_from);
-    }
-    if (node->kind == COMMAND_DISPATCH && !node->is_unresolved) {
-        json_open_array(json, "overlap");
-        for (int which = 0; which < OVERLAP_COUNT; which++)
-            json_uint(json, NULL, detail->overlap[which]);
-        json_close_array(json);
-    }
+        LINE_UINT(&line, "shader", writer->tables->first_shader + step->shader);
+    write_accesses(writer, &line, step);
+    if (node->kind == COMMAND_DISPATCH)
+        write_dispatch(&line, node, &writer->graph->details[id]);
     if (step_is_work(step))
-        write_times(
-            writer, step->time,
-            times_spread(shape_of(study, step->submission),
-                         detail->step - study->submissions[step->submission].commands.first));
-    if (study->costs && study->costs[detail->step].is_placed) {
-        write_span(json, "relaxed", study->costs[detail->step].relaxed, offsets.relaxed);
-        write_span(json, "reordered", study->costs[detail->step].reordered, offsets.reordered);
+        write_times(writer, &line, step->time,
+                    times_spread(shape_of(study, step->submission),
+                                 index - study->submissions[step->submission].commands.first));
+    if (study->costs && study->costs[index].is_placed) {
+        const StepCost *cost = &study->costs[index];
+        LINE_LIST(&line, "relaxed", rounded(offsets.relaxed + cost->relaxed[0]),
+                  rounded(offsets.relaxed + cost->relaxed[1]));
+        LINE_LIST(&line, "reordered", rounded(offsets.reordered + cost->reordered[0]),
+                  rounded(offsets.reordered + cost->reordered[1]));
     }
-    json_close_object(json);
+    line_end(&line);
 }
 
 // The time between submissions stays as it was measured.
@@ -205,51 +215,56 @@ static uint32_t node_in_last_repeat(const Writer *writer, uint32_t from) {
 static void write_edge(const Writer *writer, const Edge *edge) {
     static const char *const KINDS[] = {
         [HAZARD_RAW] = "RAW", [HAZARD_WAW] = "WAW", [HAZARD_WAR] = "WAR"};
-    static const char *const ORDERS[] = {NULL,    "barrier",   "event",
+    static const char *const ORDERS[] = {"chain", "barrier",   "event",
                                          "chain", "semaphore", "host_wait"};
-    Json *json = writer->json;
     const Study *study = writer->study;
     const Conflict *conflict = &edge->conflict;
-    json_open_object(json, NULL);
+    Line line;
+    line_begin(&line, writer->json);
     if (edge->is_incoming) {
         const Step *from = step_at(study, conflict->from);
-        json_uint(json, "from_submission", submission_at(study, from->submission)->run.submission);
-        json_uint(json, "from_index", from->index);
+        LINE_PUT(&line, "\"from_index\":");
+        line_number(&line, from->index);
+        LINE_UINT(&line, "from_submission", submission_at(study, from->submission)->run.submission);
+        LINE_INDEX(&line, "from", node_in_last_repeat(writer, conflict->from));
+    } else {
+        LINE_PUT(&line, "\"from\":");
+        line_number(&line, study->facts[conflict->from].id);
     }
-    write_index(json, "from",
-                edge->is_incoming ? node_in_last_repeat(writer, conflict->from)
-                                  : study->facts[conflict->from].id);
-    json_uint(json, "to", study->facts[conflict->to].id);
-    json_text(json, "kind", KINDS[conflict->kind]);
-    json_bool(json, "ordered", conflict->is_ordered);
-    json_uint(json, "resource", writer->tables->first_resource + conflict->resource);
-    write_part(writer, conflict->resource, conflict->range, true);
-    json_text(json, "by", ORDERS[conflict->by]);
+    LINE_UINT(&line, "to", study->facts[conflict->to].id);
+    LINE_WORD(&line, "kind", KINDS[conflict->kind]);
+    if (conflict->is_ordered) {
+        LINE_PUT(&line, ",\"ordered\":true");
+        LINE_WORD(&line, "by", ORDERS[conflict->by]);
+    } else {
+        LINE_PUT(&line, ",\"ordered\":false");
+    }
+    LINE_UINT(&line, "resource", writer->tables->first_resource + conflict->resource);
+    write_part(writer, &line, conflict->resource, conflict->range, true);
     if (conflict->by < BY_CHAIN && conflict->support != NO_INDEX &&
         conflict->support >= writer->graph->steps.first)
-        json_uint(json, "barrier", study->facts[conflict->support].barrier_id);
+        LINE_UINT(&line, "barrier", study->facts[conflict->support].barrier_id);
     else if (conflict->support != NO_INDEX)
-        tables_refer_to_site(writer->tables, "site", step_at(study, conflict->support)->site);
-    json_close_object(json);
+        LINE_INDEX(&line, "site",
+                   tables_site(writer->tables, step_at(study, conflict->support)->site));
+    line_end(&line);
 }
 
 static void write_barrier(const Writer *writer, uint32_t index, uint32_t next_node) {
-    Json *json = writer->json;
     const Study *study = writer->study;
     const Step *step = step_at(study, index);
-    json_open_object(json, NULL);
-    json_uint(json, "id", study->facts[index].barrier_id);
-    write_command(writer, step);
-    json_uint(json, "before", next_node);
-    tables_refer_to_masks(writer->tables, "masks", step);
-    json_text(json, "verdict", verdict_name(verdict_of(recorded_of(study, index))));
+    Line line;
+    begin_command(writer, &line, study->facts[index].barrier_id, step);
+    LINE_UINT(&line, "before", next_node);
+    LINE_INDEX(&line, "masks", tables_masks(writer->tables, step));
+    LINE_WORD(&line, "verdict", verdict_name(verdict_of(recorded_of(study, index))));
     if (step->time.end)
-        json_uint(json, "end_ns", step->time.end - writer->origin);
+        LINE_UINT(&line, "end_ns", step->time.end - writer->origin);
     if (study->costs && study->costs[index].has_idle)
-        json_rounded(json, "measured_idle_ns", study->costs[index].idle);
+        LINE_UINT(&line, "measured_idle_ns", rounded(study->costs[index].idle));
     if (study->costs && study->costs[index].has_gain)
-        gain_write_json(json, "gain", &study->costs[index].gain);
-    json_close_object(json);
+        gain_write_json(line_flush(&line), "gain", &study->costs[index].gain);
+    line_end(&line);
 }
 
 static void write_barriers(const Writer *writer) {
@@ -277,6 +292,9 @@ static void write_sums(const Writer *writer) {
         gain_add(&sum.gain, &fact->gain, 1);
         gain_add(&sum.reordered_gain, &fact->reordered_gain, 1);
     }
+    // What stays is always enough, though it may lie on the other side of a submission's start.
+    if (!writer->graph->has_race)
+        sum.positions.fewest = MIN(sum.positions.fewest, sum.positions.without_removable);
     json_open_object(json, "positions");
     json_uint(json, "now", sum.positions.now);
     json_uint(json, "without_removable", sum.positions.without_removable);
@@ -288,7 +306,7 @@ static void write_sums(const Writer *writer) {
     if (!sum.is_timed)
         return;
     json_open_object(json, "estimate");
-    json_rounded(json, "measured_ns", sum.measured);
+    json_uint(json, "measured_ns", rounded(sum.measured));
     gain_write_json(json, "gain", &sum.gain);
     if (!writer->graph->has_unknown_work)
         gain_write_json(json, "reordered_gain", &sum.reordered_gain);
@@ -314,7 +332,7 @@ static void write_graph(Writer *writer) {
         json_uint(json, NULL, graph->critical_path.items[i]);
     json_close_array(json);
     if (graph->critical_path_ns > 0)
-        json_rounded(json, "critical_path_ns", graph->critical_path_ns);
+        json_uint(json, "critical_path_ns", rounded(graph->critical_path_ns));
     json_open_array(json, "submissions");
     EACH_IN(i, graph->submissions)
     write_submission(writer, i);

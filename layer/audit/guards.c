@@ -186,10 +186,14 @@ static void start(Walk *walk, bool forwards, Verdict verdict) {
     walk->completed = (Span){0};
 }
 
+static bool is_cut_short(const Study *study) {
+    return study->step_count < study->trace->steps.count;
+}
+
 static void walk_all(Walk *walk, UnknownKind kind, bool forwards) {
     const Study *study = walk->study;
     start(walk, forwards, kind == UNKNOWN_HOLES ? VERDICT_UNSEEN : VERDICT_UNRESOLVED);
-    if (kind == UNKNOWN_HOLES && !forwards && study->dropped_commands)
+    if (kind == UNKNOWN_HOLES && !forwards && is_cut_short(study))
         meet_hole(walk, 0, (Span){0});
     for (uint32_t i = 0; i < study->step_count; i++)
         pass_step(walk, kind, forwards ? i : study->step_count - 1 - i);
@@ -249,7 +253,7 @@ void guards_keep_barriers(Study *study) {
         study->failed = true;
         return;
     }
-    bool has_holes = study->dropped_commands, has_unknown_work = false, has_semaphores = false;
+    bool has_holes = is_cut_short(study), has_unknown_work = false, has_semaphores = false;
     for (uint32_t i = 0; i < study->step_count; i++) {
         const Step *step = step_at(study, i);
         if (step_is_barrier(step) && is_pinned(trace, step))

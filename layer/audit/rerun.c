@@ -40,6 +40,8 @@ static void play_wait(Rerun *rerun, const Step *wait) {
         }
     }
     engine_wait(&rerun->engine, timeline_of(rerun, wait->queue), wait->scope, &rerun->clock);
+    if (wait->kind == STEP_HOST_WAIT && rerun->on_hazard && rerun->busy_queues == 1)
+        engine_retire(&rerun->engine, &rerun->clock);
 }
 
 static void play_barrier(Rerun *rerun, const Step *step) {
@@ -95,6 +97,7 @@ static void add_timelines(Rerun *rerun) {
         StageMask stages = queue->lanes.all ? BIT(STAGE_COMPUTE) : 0;
         EACH_BIT (access_class, queue->classes)
             stages |= BIT(class_info[access_class].stage);
+        rerun->busy_queues += queue->lanes.all != NULL;
         if (timeline)
             engine_add_lanes(&rerun->engine, timeline, stages, queue->classes);
     }

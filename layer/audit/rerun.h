@@ -14,7 +14,7 @@ struct Rerun {
     // Optional. Without it, accesses are not played, which is much faster.
     void (*on_hazard)(Rerun *rerun, uint32_t earlier_step, const Hazard *hazard);
     void *context;
-    uint32_t step;
+    uint32_t step, busy_queues;
     Engine engine;
     Clock clock;
     EventState *events; // By step.

@@ -3,17 +3,18 @@
 // Steps past `step_count` were captured but not studied, so they count as unseen.
 static void bound_submissions(Study *study) {
     for (uint32_t i = study->step_count; i < study->trace->steps.count; i++) {
-        study->dropped_commands += step_at(study, i)->kind < STEP_HOST_WAIT;
         if (step_is_barrier(step_at(study, i)))
             recorded_of(study, i)->kept_for |= BIT(VERDICT_UNSEEN);
     }
     while (study->submission_count &&
-           submission_at(study, study->submission_count - 1)->commands.first > study->step_count)
+           submission_at(study, study->submission_count - 1)->host_wait >= study->step_count)
         study->submission_count--;
     for (uint32_t i = 0; i < study->submission_count; i++) {
         Span commands = submission_at(study, i)->commands;
-        commands.count = MIN(commands.count, study->step_count - commands.first);
-        study->submissions[i].commands = commands;
+        commands.first = MIN(commands.first, study->step_count);
+        uint32_t count = MIN(commands.count, study->step_count - commands.first);
+        study->dropped_commands += commands.count - count;
+        study->submissions[i].commands = (Span){commands.first, count};
     }
 }
 

@@ -14,7 +14,6 @@ typedef struct {
     uint32_t support; // The barrier or wait that orders it, or NO_INDEX.
     uint8_t from_class, to_class;
     uint8_t kind, by;
-    bool was_read_between;
     bool is_ordered; // As the application recorded it.
 } Conflict;
 
@@ -112,7 +111,8 @@ typedef struct {
     VEC(uint32_t) critical_path; // From its end.
     double critical_path_ns;
     uint32_t levels;
-    bool is_periodic;      // The submissions before it are a repeat of it.
+    bool is_periodic; // The submissions before it are a repeat of it.
+    bool has_race;
     bool has_unknown_work; // Unresolved work or draws.
 } StudiedGraph;
 
@@ -129,7 +129,7 @@ typedef struct SiteCost {
 typedef struct {
     const Trace *trace;
     uint32_t step_count, submission_count, recorded_count; // The trace may have grown since.
-    uint32_t dropped_commands; // Left out, as their dependencies were too dense.
+    uint32_t dropped_commands; // Of the last submission, left out as the conflicts were too many.
     Fact *facts;
     uint32_t *known_edges;    // Scratch space that the graphs share.
     uint32_t *dropped_before; // By step: how many executions of removable barriers precede it.

@@ -12,7 +12,7 @@ typedef struct {
     double measured;
     Gain gain;
     const Trace *timed; // One that has an estimate.
-    bool has_failed, was_too_dense;
+    bool has_failed;
 } Sums;
 
 static void add_study(Sums *sums, const Study *study) {
@@ -23,7 +23,6 @@ static void add_study(Sums *sums, const Study *study) {
         trace->left_out_submissions + (trace->submissions.count - study->submission_count);
     sums->left_out_commands += trace->left_out_commands + study->dropped_commands;
     sums->has_failed |= study->failed;
-    sums->was_too_dense |= study->dropped_commands > 0;
     for (int verdict = 0; verdict < VERDICT_COUNT; verdict++) {
         sums->verdicts[verdict] += study->verdicts[verdict];
         sums->barriers += study->verdicts[verdict];
@@ -75,8 +74,6 @@ static void print_coverage(FILE *file, const Sums *sums) {
                 plural(sums->left_out_commands));
     if (sums->has_failed)
         fputs(" (memory ran out)", file);
-    else if (sums->was_too_dense)
-        fputs(" (too many dependencies for each command)", file);
     else if (sums->left_out || sums->left_out_commands)
         fputs(" (see VKDEPS_GRAPH_NODES and VKDEPS_CAPTURE_SUBMISSIONS)", file);
 }
@@ -126,7 +123,7 @@ static void write_estimate(Json *json, const Sums *sums) {
               : sums->timed->method == TIMING_BARRIERS ? "barriers"
                                                        : "isolated");
     json_text(json, "basis", basis);
-    json_rounded(json, "measured_ns", sums->measured);
+    json_uint(json, "measured_ns", rounded(sums->measured));
     gain_write_json(json, "gain", &sums->gain);
     json_close_object(json);
     free(basis);
@@ -134,9 +131,9 @@ static void write_estimate(Json *json, const Sums *sums) {
 
 void site_cost_write_json(Json *json, const SiteCost *cost) {
     json_uint(json, "barriers", cost->barriers);
-    json_rounded(json, "positions", cost->positions);
+    json_uint(json, "positions", rounded(cost->positions));
     if (cost->has_idle)
-        json_rounded(json, "measured_idle_ns", cost->idle);
+        json_uint(json, "measured_idle_ns", rounded(cost->idle));
     if (cost->has_gain)
         gain_write_json(json, "gain", &cost->gain);
 }
@@ -161,7 +158,7 @@ static void write_costs(Tables *tables, Studies studies) {
             break;
         next[from]++;
         json_open_object(tables->json, NULL);
-        tables_refer_to_site(tables, "site", worst->site);
+        json_index(tables->json, "site", tables_site(tables, worst->site));
         json_uint(tables->json, "removable", worst->removable);
         site_cost_write_json(tables->json, worst);
         json_close_object(tables->json);

@@ -73,7 +73,7 @@ static void consider(const Sweep *sweep, const Conflict *conflict, uint32_t inde
     if ((conflict->kind == HAZARD_RAW && !names_access) || (sweep->only_kept && !is_kept))
         return;
     // Without the second write's access bit there is no race, but there would be new advice.
-    bool is_complete = names_access || conflict->kind == HAZARD_WAR || conflict->was_read_between;
+    bool is_complete = names_access || conflict->kind == HAZARD_WAR;
     unsigned merit = 1 + is_kept + 2 * is_complete;
     if (merit > best->merit || (merit == best->merit && index > best->step))
         *best = (Choice){index, merit};
@@ -167,10 +167,8 @@ static void assign(Sweep *sweep, Conflict *conflict) {
     }
     conflict->support = NO_INDEX;
     conflict->by = conflict->is_ordered ? BY_CHAIN : BY_NOTHING;
-    // The read's two conflicts keep what orders the writes on either side of it.
-    if (!conflict->is_ordered || !conflict->was_read_between)
-        stretches_add(conflict->is_ordered ? sweep->chains : sweep->races, conflict->from,
-                      conflict->to);
+    stretches_add(conflict->is_ordered ? sweep->chains : sweep->races, conflict->from,
+                  conflict->to);
 }
 
 void supports_assign(Study *study, bool only_kept) {

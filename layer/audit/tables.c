@@ -4,39 +4,38 @@
 
 #include "base/memory_file.h"
 
-// Writes the index of `identity`, and returns true if it is new and the caller must append it.
-static bool refer(Tables *tables, const char *key, Index *index, uint64_t identity, uint32_t count,
-                  bool has_room) {
+// The index of `identity`. If that is `count`, it is new, and the caller appends its value.
+static uint32_t enter(Index *index, uint64_t identity, uint32_t count, bool has_room) {
     uint32_t at = index_find(index, identity);
-    bool is_new = at == NO_INDEX && has_room && index_set(index, identity, count);
-    if (is_new || at != NO_INDEX)
-        json_uint(tables->json, key, is_new ? count : at);
-    return is_new;
+    return at == NO_INDEX && has_room && index_set(index, identity, count) ? count : at;
 }
 
-#define REFER(tables, key, table, index, identity, value)                     \
-    if (refer(tables, key, &(tables)->index, identity, (tables)->table.count, \
-              VEC_RESERVE((tables)->table, 1)))                               \
-    (tables)->table.items[(tables)->table.count++] = (value)
+#define RETURN_INDEX(table, index, identity, value)                                \
+    uint32_t at = enter(&(index), identity, (table).count, VEC_RESERVE(table, 1)); \
+    if (at == (table).count)                                                       \
+        (table).items[(table).count++] = (value);                                  \
+    return at
 
-void tables_refer_to_site(Tables *tables, const char *key, SiteId site) {
-    if (site)
-        REFER(tables, key, sites, site_index, site, site);
+uint32_t tables_site(Tables *tables, SiteId site) {
+    if (!site)
+        return NO_INDEX;
+    RETURN_INDEX(tables->sites, tables->site_index, site, site);
 }
 
-void tables_refer_to_text(Tables *tables, const char *key, const char *text) {
-    if (text)
-        REFER(tables, key, texts, text_index, (uintptr_t)text, text);
+uint32_t tables_text(Tables *tables, const char *text) {
+    if (!text)
+        return NO_INDEX;
+    RETURN_INDEX(tables->texts, tables->text_index, (uintptr_t)text, text);
 }
 
-void tables_refer_to_masks(Tables *tables, const char *key, const Step *barrier) {
+uint32_t tables_masks(Tables *tables, const Step *barrier) {
     Masks all = {0};
     EACH_IN(i, barrier->dependencies) {
         const Masks *own = &tables->study->trace->dependencies.items[i].scope->masks;
         all = (Masks){all.src_stages | own->src_stages, all.dst_stages | own->dst_stages,
                       all.src_access | own->src_access, all.dst_access | own->dst_access};
     }
-    REFER(tables, key, masks, mask_index, hash_bytes(0, &all, sizeof all), all);
+    RETURN_INDEX(tables->masks, tables->mask_index, hash_bytes(0, &all, sizeof all), all);
 }
 
 // NULL for a flag that the layer does not model.
@@ -89,8 +88,12 @@ static void write_shaders(Json *json, const Trace *trace) {
         json_text(json, "name", (*shader)->name);
         if ((*shader)->hash)
             json_hex(json, "hash", (*shader)->hash);
-        if ((*shader)->workgroup_size[0])
-            json_triple(json, "workgroup_size", (*shader)->workgroup_size);
+        if ((*shader)->workgroup_size[0]) {
+            json_open_array(json, "workgroup_size");
+            for (int axis = 0; axis < 3; axis++)
+                json_uint(json, NULL, (*shader)->workgroup_size[axis]);
+            json_close_array(json);
+        }
         json_close_object(json);
     }
 }
@@ -144,8 +147,8 @@ void tables_finish(Tables *tables, const Study *studies, uint32_t count) {
 
 void gain_write_json(Json *json, const char *key, const Gain *gain) {
     json_open_object(json, key);
-    json_rounded(json, "estimated_ns", gain->ns[GAIN_LIKELY]);
-    json_rounded(json, "low_ns", MIN(gain->ns[GAIN_LOW], gain->ns[GAIN_LIKELY]));
-    json_rounded(json, "high_ns", MAX(gain->ns[GAIN_HIGH], gain->ns[GAIN_LIKELY]));
+    json_uint(json, "estimated_ns", rounded(gain->ns[GAIN_LIKELY]));
+    json_uint(json, "low_ns", rounded(MIN(gain->ns[GAIN_LOW], gain->ns[GAIN_LIKELY])));
+    json_uint(json, "high_ns", rounded(MAX(gain->ns[GAIN_HIGH], gain->ns[GAIN_LIKELY])));
     json_close_object(json);
 }

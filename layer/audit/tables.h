@@ -13,10 +13,10 @@ typedef struct {
     VEC(Masks) masks;
 } Tables;
 
-// Each writes a member that holds an index, or nothing if there is no value.
-void tables_refer_to_site(Tables *tables, const char *key, SiteId site);
-void tables_refer_to_text(Tables *tables, const char *key, const char *text); // Not copied.
-void tables_refer_to_masks(Tables *tables, const char *key, const Step *barrier);
+// Each gives an index, or NO_INDEX if there is no value or memory ran out.
+uint32_t tables_site(Tables *tables, SiteId site);
+uint32_t tables_text(Tables *tables, const char *text); // Not copied.
+uint32_t tables_masks(Tables *tables, const Step *barrier);
 
 // Writes the tables as members, and frees them.
 void tables_finish(Tables *tables, const Study *studies, uint32_t count);
@@ -25,13 +25,11 @@ void gain_write_json(Json *json, const char *key, const Gain *gain);
 // Writes a study's graphs as items of an array.
 void graphs_write_json(Tables *tables);
 
-static inline void json_rounded(Json *json, const char *key, double value) {
-    json_uint(json, key, value > 0 ? (uint64_t)(value + 0.5) : 0);
+static inline uint64_t rounded(double value) {
+    return value > 0 ? (uint64_t)(value + 0.5) : 0;
 }
 
-static inline void json_triple(Json *json, const char *key, const uint32_t values[3]) {
-    json_open_array(json, key);
-    for (int axis = 0; axis < 3; axis++)
-        json_uint(json, NULL, values[axis]);
-    json_close_array(json);
+static inline void json_index(Json *json, const char *key, uint32_t index) {
+    if (index != NO_INDEX)
+        json_uint(json, key, index);
 }

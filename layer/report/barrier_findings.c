@@ -29,7 +29,13 @@ static void print_title(FILE *file, const Listing *listing, const SiteCost *cost
         fprintf(file, "all %u barriers", count);
     else
         fprintf(file, "%u of the %u barriers", count, cost->barriers);
-    fprintf(file, " at %s ", site_text(cost->site));
+    fprintf(file, " at %s", site_text(cost->site));
+    // One helper often records the barriers of many callers.
+    const SiteFrame *frames;
+    if (site_frames(cost->site, &frames) > 1 && frames[1].function &&
+        frames[0].module == frames[1].module)
+        fprintf(file, ", called from %s,", frames[1].function);
+    fputc(' ', file);
     if (listing->is_removable)
         fputs(count == 1 ? "protects nothing" : "protect nothing", file);
     else
