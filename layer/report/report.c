@@ -6,6 +6,7 @@
 #include "base/settings.h"
 #include "report/coverage.h"
 #include "report/messenger.h"
+#include "report/viewer/page.h"
 #include "state/queue.h"
 
 enum { SCHEMA = 1, MAX_PARTS = 8, MAX_MESSAGES = 40, FINDINGS_IN_SUMMARY = 10 };
@@ -188,10 +189,7 @@ static void write_json(FILE *file, bool complete) {
 }
 
 static void save(bool complete) {
-    FILE *file = output_begin(settings.out, "json");
-    if (file)
-        write_json(file, complete);
-    output_commit(file, "json");
+    page_save(write_json, complete);
     report.is_complete_on_disk = complete;
     is_saved = true;
 }
@@ -211,7 +209,7 @@ static void save_news(void) {
     write_findings(&(Json){added.file, true}, true);
     fputs(TAIL, added.file);
     if (memory_file_close(&added))
-        output_replace_tail("json", strlen(TAIL), added.text, added.bytes);
+        page_replace_tail(strlen(TAIL), added.text);
     free(added.text);
 }
 
@@ -302,6 +300,8 @@ void report_finish(void) {
     EACH_PART(summarize, summary.file);
     if (output_path("json"))
         fprintf(summary.file, "\n  report: %s", output_path("json"));
+    if (output_path("html"))
+        fprintf(summary.file, "\n  view it: %s", output_path("html"));
     lock_release(&file_lock);
     if (memory_file_close(&summary))
         platform_say("%s", summary.text);

@@ -1,0 +1,189 @@
+// The side panel: all about the selected command.
+import { at, audit, nodeColor, nodeName } from "./data.js";
+import { badge, facts, h, link, swatch } from "./dom.js";
+import { formatBytes, formatCount, formatSize, formatTime, resourceName } from "./format.js";
+import { callStack } from "./parts.js";
+import { RELATIONS } from "./relations.js";
+
+/** @typedef {import("./relations.js").Relations} GraphRelations */
+
+const LISTED = 8;
+const NEAREST_LISTED = 3;
+const EFFECTS = new Map([
+  ["r", "read"],
+  ["w", "write"],
+  ["a", "atomic"],
+]);
+
+/** @param {string} title @param {Child[]} rows @param {number} total */
+function panelList(title, rows, total) {
+  if (!total) return undefined;
+  const rest = total - rows.length;
+  return h(
+    "div",
+    "group",
+    h("h4", "", title),
+    rows,
+    rest > 0 && h("div", "muted", `${formatCount(rest)} more`),
+  );
+}
+
+/** @param {GraphNode} node */
+function accessList(node) {
+  const rows = (node.accesses ?? []).map(([resource, effect, begin, end]) => {
+    const part =
+      typeof begin === "string"
+        ? begin
+        : `${formatCount(begin)}–${formatCount(end)} (${formatBytes((end ?? begin) - begin)})`;
+    return h(
+      "div",
+      "item",
+      badge(EFFECTS.get(effect[0]) ?? effect, effect[0] === "r" ? "plain" : "info"),
+      h(
+        "span",
+        "title",
+        resourceName(at(audit.resources, resource)),
+        h("div", "muted", effect.endsWith("?") && "within ", part),
+      ),
+    );
+  });
+  return panelList("Accesses", rows, node.access_count ?? rows.length);
+}
+
+/** @param {GraphNode} node @param {string} base */
+function nodeLink(node, base) {
+  return link(`${base}/${node.id}`, nodeName(node), h("span", "muted", ` #${node.id}`));
+}
+
+/** @param {string} title @param {Graph} graph @param {Edge[]} edges @param {"from" | "to"} end @param {string} base */
+function edgeList(title, graph, edges, end, base) {
+  const first = edges.toSorted(
+    (a, b) => Number(!!a.ordered) - Number(!!b.ordered) || a.kind.localeCompare(b.kind),
+  );
+  const rows = first
+    .slice(0, LISTED)
+    .map((edge) =>
+      h(
+        "div",
+        "item",
+        badge(edge.kind, edge.ordered ? "plain" : "bad"),
+        h(
+          "span",
+          "title",
+          nodeLink(graph.nodes[edge[end]], base),
+          h(
+            "div",
+            "muted",
+            resourceName(at(audit.resources, edge.resource)),
+            " · ",
+            edge.ordered
+              ? `ordered by ${edge.by?.replace("_", " ") ?? "synchronization"}`
+              : h("b", "bad", "not ordered"),
+          ),
+        ),
+      ),
+    );
+  return panelList(title, rows, edges.length);
+}
+
+/** @param {GraphRelations} relations @param {GraphNode} node @param {string} base */
+function overlapList(relations, node, base) {
+  const classes = relations.classify(node);
+  const rows = RELATIONS.flatMap((relation, rank) => {
+    const members = relations.graph.nodes.filter(({ id }) => classes[id] === relation);
+    const nearest = members.sort((a, b) => Math.abs(a.id - node.id) - Math.abs(b.id - node.id));
+    const examples = rank < 3 ? nearest.slice(0, NEAREST_LISTED) : [];
+    return members.length
+      ? [
+          h(
+            "div",
+            "item relation",
+            swatch(relation.color),
+            h(
+              "span",
+              "title",
+              relation.name,
+              examples.map((each) => h("div", "", nodeLink(each, base))),
+            ),
+            h("span", "count", formatCount(members.length)),
+          ),
+        ]
+      : [];
+  });
+  return panelList("Could it overlap with the other dispatches?", rows, rows.length);
+}
+
+/** @param {GraphNode} node */
+function durationOf({ duration, start_ns: start, end_ns: end }) {
+  if (duration && duration.samples > 1) {
+    return `${formatTime(duration.median_ns)}, median of ${duration.samples} (${formatTime(duration.min_ns)} to ${formatTime(duration.max_ns)})`;
+  }
+  return end === undefined ? "" : formatTime(end - (start ?? 0));
+}
+
+/** @param {GraphRelations} relations @param {GraphNode} node @param {string} base The address of the graph. */
+export function inspect(relations, node, base) {
+  const { graph } = relations;
+  const submission = at(graph.submissions, node.submission);
+  const size = at(audit.shaders, node.shader)?.workgroup_size;
+  const groups = node.groups ? formatSize(node.groups) : "indirect";
+  return [
+    h(
+      "div",
+      "eyebrow",
+      `${at(audit.texts, node.command) ?? node.kind} · #${node.id} · level ${node.level}`,
+    ),
+    h("h3", "", swatch(nodeColor(node)), nodeName(node)),
+    h(
+      "div",
+      "badges",
+      relations.racing.has(node.id) && badge("In a race", "bad"),
+      relations.critical.has(node.id) && badge("On the critical path", "info"),
+      node.unresolved !== undefined && badge("Unresolved", "warn"),
+    ),
+    facts([
+      ["Unresolved", at(audit.texts, node.unresolved)],
+      ["Label", at(audit.texts, node.label)],
+      [
+        "Groups",
+        node.kind === "dispatch" && (size ? `${groups}, of ${formatSize(size)} each` : groups),
+      ],
+      ["Time", durationOf(node)],
+      [
+        "Position",
+        submission &&
+          `command ${node.index ?? 0}, submission ${submission.number}, queue ${submission.queue ?? 0}`,
+      ],
+      ["Call", callStack(at(audit.sites, node.site), 2)],
+    ]),
+    overlapList(relations, node, base),
+    accessList(node),
+    edgeList("Depends on", graph, relations.incoming[node.id], "from", base),
+    edgeList("Needed by", graph, relations.outgoing[node.id], "to", base),
+  ];
+}
+
+/** What the panel shows while nothing is selected. @param {GraphRelations} relations @param {string} base */
+export function inspectGraph({ graph, racing }, base) {
+  const levels = graph.nodes.reduce((most, node) => Math.max(most, node.level + 1), 0);
+  const races = [...racing]
+    .slice(0, LISTED)
+    .map((id) => h("div", "item", nodeLink(graph.nodes[id], base)));
+  return [
+    h("div", "eyebrow", "This graph"),
+    h("h3", "", `${formatCount(graph.nodes.length)} commands in ${formatCount(levels)} levels`),
+    h(
+      "p",
+      "muted",
+      "Commands of one level could run together. Select one to see its accesses and what it could overlap with.",
+    ),
+    facts([
+      ["Submitted", `${formatCount(graph.count ?? 1)}×`],
+      ["Dependencies", formatCount(graph.edges.length)],
+      ["Barriers", formatCount(graph.barriers?.length ?? 0)],
+      ["Measured", formatTime(graph.estimate?.measured_ns)],
+      ["Critical path", formatTime(graph.critical_path_ns)],
+    ]),
+    panelList("In a race", races, racing.size),
+  ];
+}
