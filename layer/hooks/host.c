@@ -12,13 +12,25 @@ DESTROY_HOOK(DestroySemaphore, VkSemaphore, semaphores)
 DESTROY_HOOK(DestroyFence, VkFence, fences)
 DESTROY_HOOK(DestroyEvent, VkEvent, events)
 
+// A host that spins on a poll is as blocked as one that waits, so such calls count as one.
+static void end_call(Device *device, HostCall *call, bool succeeded) {
+    enum { SPINNING_NS = 100000 };
+    const memory_order relaxed = memory_order_relaxed;
+    call->end_ns = platform_now_ns();
+    if (call->begin_ns - atomic_load_explicit(&device->polls_end_ns, relaxed) < SPINNING_NS)
+        call->begin_ns =
+            MIN(atomic_load_explicit(&device->polls_begin_ns, relaxed), call->begin_ns);
+    atomic_store_explicit(&device->polls_begin_ns, call->begin_ns, relaxed);
+    atomic_store_explicit(&device->polls_end_ns, succeeded ? 0 : call->end_ns, relaxed);
+}
+
 // The body of a hook that may prove completion. `learn` may use `call`; a timeout proves nothing.
 #define WAIT(name, learn, ...)                                   \
     Device *device = device_of(handle);                          \
     HostCall call = {"vk" #name, .begin_ns = platform_now_ns()}; \
     VkResult result = device->next.name(handle, ##__VA_ARGS__);  \
+    end_call(device, &call, result == VK_SUCCESS);               \
     if (result == VK_SUCCESS) {                                  \
-        call.end_ns = platform_now_ns();                         \
         call.site = SITE_HERE();                                 \
         learn;                                                   \
         report_deliver(device);                                  \

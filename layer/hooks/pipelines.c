@@ -1,5 +1,6 @@
 // Shader modules, pipelines, shader objects and render passes.
 #include "active/instrument/instrument.h"
+#include "active/occupancy/queries.h"
 #include "hooks/hooks.h"
 #include "state/render_pass.h"
 
@@ -23,11 +24,14 @@ RESULT_HOOK CreateComputePipelines(VkDevice handle, VkPipelineCache cache, uint3
                                    const VkComputePipelineCreateInfo *infos,
                                    const VkAllocationCallbacks *allocator, VkPipeline *pipelines) {
     Device *device = device_of(handle);
-    VkResult result =
-        device->next.CreateComputePipelines(handle, cache, count, infos, allocator, pipelines);
+    bool has_statistics;
+    VkResult result = occupancy_create_pipelines(device, cache, count, infos, allocator, pipelines,
+                                                 &has_statistics);
     for (uint32_t i = 0; i < count; i++) {
         compute_pipeline_create(device, pipelines[i], &infos[i], SITE_HERE());
         instrument_add_pipeline(device, pipelines[i], &infos[i]);
+        if (has_statistics)
+            occupancy_read_pipeline(device, pipelines[i]);
     }
     return result;
 }

@@ -4,6 +4,7 @@
 
 #include "active/active.h"
 #include "active/instrument/instrument.h"
+#include "active/occupancy/queries.h"
 #include "active/steer/steer.h"
 #include "active/timing/timing.h"
 #include "audit/audit.h"
@@ -68,6 +69,12 @@ static void load_settings(const VkInstanceCreateInfo *info) {
     VEC_FREE(given);
 }
 
+static const ReportPart advice_part = {.prepare = advice_prepare,
+                                       .write_findings = advice_write_findings,
+                                       .write_sections = advice_write_sections,
+                                       .summarize = advice_summarize,
+                                       .restart = advice_restart};
+
 void process_start(const VkInstanceCreateInfo *info) {
     static Lock lock = LOCK_INITIALIZER;
     static bool started;
@@ -79,18 +86,21 @@ void process_start(const VkInstanceCreateInfo *info) {
         instrument_start(device_of);
         timing_start();
         report_add_part(&audit_part);
+        report_add_part(&advice_part);
     }
     started = true;
     lock_release(&lock);
 }
 
 void process_request(Device *device, DeviceRequest *request) {
+    occupancy_request(device, request);
     timing_request(device, request);
 }
 
 void process_attach(Device *device) {
     report_attach(device);
-    audit_attach(device, (Capacity){0});
+    audit_attach(device, (Capacity){device->cores.count, device->cores.subgroups});
+    advice_attach(device);
     steer_attach(device);
     timing_attach(device);
 }

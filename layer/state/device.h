@@ -41,6 +41,15 @@ enum { MAX_QUEUE_FAMILIES = 16, RECENT_EXECUTIONS = 1024, MAX_WILDCARDS = 32 };
 
 struct Recording;
 
+// What the vendor's property structures say of the device's cores; 0 where they say nothing.
+typedef struct {
+    uint32_t count;     // Streaming multiprocessors, compute units or shader cores.
+    uint32_t lanes;     // Of the subgroups that the next members count.
+    uint32_t subgroups; // That one core holds.
+    uint32_t register_files, registers_per_lane, register_step; // Of one core, and of one file.
+    uint32_t shared_bytes; // A core has at least this much, as one workgroup may use it.
+} Cores;
+
 struct Device {
     // Fixed once the device is created.
     VkDevice handle;
@@ -54,6 +63,9 @@ struct Device {
     VkPhysicalDeviceMemoryProperties memory_properties;
     VkQueueFamilyProperties families[MAX_QUEUE_FAMILIES];
     bool has_unknown_extension;
+    bool may_be_robust;  // The application enabled robust buffer access, or may for a pipeline.
+    bool has_statistics; // The layer enabled those of pipeline executables.
+    Cores cores;
     VEC(Listener) listeners;
     struct Instrument *instrument; // NULL unless work is timed or observed on the device.
     struct Steering *steering;     // NULL in report mode.
@@ -65,6 +77,7 @@ struct Device {
     HandleTable modules, pipelines, shader_objects, render_passes, framebuffers, query_pools;
     HandleTable command_pools, command_buffers, queues, semaphores, fences, events;
     _Atomic uint64_t next_address;
+    _Atomic uint64_t polls_begin_ns, polls_end_ns; // Of the latest unbroken run of failed waits.
 
     // Guards the members of this group, and each Memory's list and mapping. Taken after `lock`.
     Lock memory_lock;
