@@ -74,7 +74,7 @@ static void consider(const Sweep *sweep, const Conflict *conflict, uint32_t inde
         return;
     // Without the second write's access bit there is no race, but there would be new advice.
     bool is_complete = names_access || conflict->kind == HAZARD_WAR;
-    unsigned merit = 1 + is_kept + 2 * is_complete;
+    unsigned merit = 1 + is_own + is_kept + 3 * is_complete;
     if (merit > best->merit || (merit == best->merit && index > best->step))
         *best = (Choice){index, merit};
 }
