@@ -1,6 +1,7 @@
 #include "hooks/device.h"
 
 #include "active/instrument/instrument.h"
+#include "active/observe/observe.h"
 #include "hooks/process.h"
 #include "report/report.h"
 #include "state/chain.h"
@@ -100,6 +101,8 @@ VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL GetDeviceProcAddr(VkDevice handle, cons
         return next;
     for (size_t i = 0; i < COUNT_OF(TABLES) && !hook; i++)
         hook = hooks_find(TABLES[i], name);
+    if (!hook && entry->device->observer)
+        hook = hooks_find(observed_hooks, name);
     if (!hook && entry->device->has_unknown_extension)
         note_unknown_command(entry->device, name);
     return hook ? hook : next;
@@ -185,6 +188,8 @@ VKAPI_ATTR VkResult VKAPI_CALL CreateDevice(VkPhysicalDevice physical,
     }
     VkResult result = create(physical, &request.info, allocator, handle);
     request_end(&request);
+    if (device && result != VK_SUCCESS)
+        observe_forget(device);
     if (result == VK_SUCCESS) {
         entry.next_destroy = (PFN_vkDestroyDevice)entry.next_proc(*handle, "vkDestroyDevice");
         if (device) {

@@ -16,8 +16,8 @@ typedef struct {
 
 // Each ends with an entry that has no name.
 extern const Hook barrier_hooks[], binding_hooks[], command_buffer_hooks[], debug_hooks[],
-    descriptor_hooks[], dispatch_hooks[], draw_hooks[], host_hooks[], other_action_hooks[],
-    pipeline_hooks[], queue_hooks[], resource_hooks[], transfer_hooks[];
+    descriptor_hooks[], dispatch_hooks[], draw_hooks[], host_hooks[], observed_hooks[],
+    other_action_hooks[], pipeline_hooks[], queue_hooks[], resource_hooks[], transfer_hooks[];
 
 // The following are for the body of a hook itself.
 #define THIS_CALL(name) ((Call){"vk" #name, SITE_HERE()})

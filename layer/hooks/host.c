@@ -1,5 +1,6 @@
 // Semaphores, fences and events, as the host creates, signals, polls and waits for them.
 #include "state/host.h"
+#include "active/observe/observe.h"
 #include "hooks/hooks.h"
 #include "report/report.h"
 
@@ -83,6 +84,8 @@ RESULT_HOOK ResetEvent(VkDevice handle, VkEvent event) {
 
 RESULT_HOOK SignalSemaphore(VkDevice handle, const VkSemaphoreSignalInfo *info) {
     Device *device = device_of(handle);
+    if (device->observer)
+        observe_release(device);
     host_signal(device, info->semaphore, info->value);
     report_deliver(device);
     return device->next.SignalSemaphore(handle, info);

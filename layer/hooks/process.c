@@ -4,6 +4,7 @@
 
 #include "active/active.h"
 #include "active/instrument/instrument.h"
+#include "active/observe/observe.h"
 #include "active/occupancy/queries.h"
 #include "active/steer/steer.h"
 #include "active/timing/timing.h"
@@ -85,6 +86,7 @@ void process_start(const VkInstanceCreateInfo *info) {
         active_start();
         instrument_start(device_of);
         timing_start();
+        observe_start();
         report_add_part(&audit_part);
         report_add_part(&advice_part);
     }
@@ -95,9 +97,11 @@ void process_start(const VkInstanceCreateInfo *info) {
 void process_request(Device *device, DeviceRequest *request) {
     occupancy_request(device, request);
     timing_request(device, request);
+    observe_request(device, request);
 }
 
 void process_attach(Device *device) {
+    observe_attach(device);
     report_attach(device);
     audit_attach(device, (Capacity){device->cores.count, device->cores.subgroups});
     advice_attach(device);
@@ -107,6 +111,7 @@ void process_attach(Device *device) {
 
 static void analyse_parked(Device *device) {
     lock_acquire(&device->lock);
+    observe_exit(device);
     queues_force_all(device);
     lock_release(&device->lock);
 }

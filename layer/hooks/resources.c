@@ -1,5 +1,7 @@
 // Memory, buffers, images and their views.
+#include "active/observe/observe.h"
 #include "hooks/hooks.h"
+#include "report/report.h"
 #include "state/chain.h"
 #include "state/pointers.h"
 #include "state/transfers.h"
@@ -33,12 +35,30 @@ RESULT_HOOK GetSwapchainImagesKHR(VkDevice handle, VkSwapchainKHR swapchain, uin
     return result;
 }
 
+static void note_mapping(Device *device, Call call, VkDeviceMemory memory, uint64_t offset,
+                         uint64_t size, void *pointer) {
+    memory_set_mapping(device, memory, offset, size, pointer);
+    if (device->observer) {
+        observe_mapped(device, call, memory);
+        report_deliver(device);
+    }
+}
+
+static void note_unmapping(Device *device, VkDeviceMemory memory) {
+    if (device->observer)
+        observe_unmapping(device, memory);
+    memory_set_mapping(device, memory, 0, 0, NULL);
+}
+
+// Only observed tracking needs the call site, and finding a new one takes microseconds.
+#define MAP_CALL(name) (device->observer ? THIS_CALL(name) : (Call){0})
+
 RESULT_HOOK MapMemory(VkDevice handle, VkDeviceMemory memory, VkDeviceSize offset,
                       VkDeviceSize size, VkMemoryMapFlags flags, void **pointer) {
     Device *device = device_of(handle);
     VkResult result = device->next.MapMemory(handle, memory, offset, size, flags, pointer);
     if (result == VK_SUCCESS)
-        memory_set_mapping(device, memory, offset, size, *pointer);
+        note_mapping(device, MAP_CALL(MapMemory), memory, offset, size, *pointer);
     return result;
 }
 
@@ -46,19 +66,20 @@ RESULT_HOOK MapMemory2(VkDevice handle, const VkMemoryMapInfo *info, void **poin
     Device *device = device_of(handle);
     VkResult result = device->next.MapMemory2(handle, info, pointer);
     if (result == VK_SUCCESS)
-        memory_set_mapping(device, info->memory, info->offset, info->size, *pointer);
+        note_mapping(device, MAP_CALL(MapMemory2), info->memory, info->offset, info->size,
+                     *pointer);
     return result;
 }
 
 VOID_HOOK UnmapMemory(VkDevice handle, VkDeviceMemory memory) {
     Device *device = device_of(handle);
-    memory_set_mapping(device, memory, 0, 0, NULL);
+    note_unmapping(device, memory);
     device->next.UnmapMemory(handle, memory);
 }
 
 RESULT_HOOK UnmapMemory2(VkDevice handle, const VkMemoryUnmapInfo *info) {
     Device *device = device_of(handle);
-    memory_set_mapping(device, info->memory, 0, 0, NULL);
+    note_unmapping(device, info->memory);
     return device->next.UnmapMemory2(handle, info);
 }
 

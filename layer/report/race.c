@@ -1,10 +1,14 @@
 #include "report/race.h"
 
+#include "base/settings.h"
 #include "state/bound_extent.h"
+#include "state/observations.h"
 #include "state/replay.h"
 #include "state/shader_accesses.h"
 
 enum { MAX_LEAPS = 32 };
+
+static const char UNKNOWN_DESCRIPTOR[] = "it is not known which descriptor the shader uses";
 
 const char *hazard_kind_name(HazardKind kind) {
     static const char *const NAMES[] = {"RAW", "WAW", "WAR", "unnamed_write"};
@@ -20,6 +24,18 @@ static Range intersection(Range a, Range b) {
     return (Range){MAX(a.begin, b.begin), MIN(a.end, b.end)};
 }
 
+// For a use that its command no longer shows, as a later execution was observed to do otherwise.
+static Access rebuild_access(Access found, const Use *use, Range range) {
+    Range run = pattern_next_run(use->pattern, range.begin);
+    found.range =
+        (Range){use->pattern.stride ? run.end - use->pattern.width : run.begin, range.end};
+    found.stride = use->pattern.stride;
+    found.width = use->pattern.width;
+    found.flags = (uint8_t)use->flags;
+    found.slot = NO_SLOT;
+    return found;
+}
+
 // The engine keeps only a part of a past access. Its command has the whole.
 static Access find_access(const CommandRef *ref, const Use *use, Range range) {
     Access found = {range, range, .slot = NO_SLOT, .access_class = (uint8_t)use->access_class,
@@ -32,9 +48,10 @@ static Access find_access(const CommandRef *ref, const Use *use, Range range) {
                 !((access->flags ^ use->flags) & (ACCESS_WILDCARD | ACCESS_ATOMIC)) &&
                 ranges_overlap(unmirrored(access->range), range)) {
                 found = *access;
-                if (!(access->flags & ~use->flags & ACCESS_EXACT) &&
-                    access->stride == use->pattern.stride)
-                    break;
+                Pattern pattern = access_pattern(access);
+                if (!((access->flags ^ use->flags) & ACCESS_EXACT) &&
+                    !memcmp(&pattern, &use->pattern, sizeof pattern))
+                    return found;
             }
             continue;
         }
@@ -45,7 +62,9 @@ static Access find_access(const CommandRef *ref, const Use *use, Range range) {
             found.flags |= ACCESS_EXACT;
         }
     }
-    return found;
+    bool may_differ = command && command->kind == COMMAND_DISPATCH &&
+                      settings.access == ACCESS_OBSERVED && !(use->flags & ACCESS_MIRROR);
+    return may_differ ? rebuild_access(found, use, range) : found;
 }
 
 Race race_of(Device *device, const CommandRef *later, const Hazard *hazard) {
@@ -68,8 +87,19 @@ static const Analysis *analysis_of(const RaceSide *side) {
                : NULL;
 }
 
+const Probe *race_side_probe(const RaceSide *side) {
+    const Command *command = command_of(&side->ref);
+    const Shader *shader = command ? command_shader(command) : NULL;
+    const ProbeTable *table = shader && shader->analysis ? shader->analysis->probes : NULL;
+    uint32_t index = (uint32_t)side->access.slot - PLAN_MAX_SLOTS;
+    return table && index < table->count ? &table->probes[index] : NULL;
+}
+
 const PlanSlot *race_side_slot(const RaceSide *side) {
     const Analysis *analysis = analysis_of(side);
+    const Probe *probe = race_side_probe(side);
+    if (probe)
+        return &probe->slot;
     return analysis ? &analysis->info->slots[side->access.slot] : NULL;
 }
 
@@ -166,6 +196,8 @@ static bool find_shared_address(Race *race) {
     Prober probers[] = {prober_of(race->device, &race->earlier),
                         prober_of(race->device, &race->later)};
     Range rest = race->overlap;
+    rest.begin = patterns_first_common(access_pattern(&race->earlier.access),
+                                       access_pattern(&race->later.access), rest);
     for (uint32_t leap = 0; leap < MAX_LEAPS && rest.begin < rest.end; leap++) {
         Range own = probe(&probers[leap % 2], rest);
         if (!own.end)
@@ -192,12 +224,13 @@ static const char *standing_doubt(const Race *race) {
     if (!earlier || !later)
         return "the first command's buffer has been reset, so the host may have learnt that it "
                "finished in a way that the layer does not see";
-    if ((earlier->flags | later->flags) & COMMAND_CONDITIONAL)
+    if ((earlier->flags & COMMAND_CONDITIONAL && !race_side_probe(&race->earlier)) ||
+        (later->flags & COMMAND_CONDITIONAL && !race_side_probe(&race->later)))
         return "conditional rendering may skip one of them";
     if (flags & ACCESS_ALIAS)
         return "an image shares its memory with the other resource, in a layout that is not known";
     if (flags & ACCESS_UNSURE)
-        return "it is not known which descriptor the shader uses";
+        return UNKNOWN_DESCRIPTOR;
     if (first->flags & second->flags & ACCESS_ATOMIC && atomic_family_bytes(first->family) &&
         atomic_family_bytes(first->family) == atomic_family_bytes(second->family))
         return "both are atomic, but through different descriptors";
@@ -211,6 +244,8 @@ static const char *looseness(const RaceSide *side) {
         return NULL;
     if (slot && slot->unknown)
         return slot->unknown;
+    if (race_side_probe(side))
+        return "the accesses were too scattered to keep one by one";
     if (slot)
         return ((const DispatchData *)log_payload(side->ref.log, command))->is_indirect
                    ? "the group count is indirect"
@@ -218,6 +253,14 @@ static const char *looseness(const RaceSide *side) {
     return command->kind == COMMAND_DRAW
                ? "what a draw touches depends on its vertices and fragments"
                : "only bounds of what it touches are known";
+}
+
+static void add_why_unobserved(Race *race, const RaceSide *side, const char *ordinal) {
+    const char *reason = side->ref.log ? log_unobserved(side->ref.log, side->ref.index) : NULL;
+    size_t length = strlen(race->doubt);
+    if (reason && !(side->access.flags & ACCESS_EXACT))
+        snprintf(race->doubt + length, sizeof race->doubt - length,
+                 "; the %s was not observed, as %s", ordinal, reason);
 }
 
 void race_judge(Race *race) {
@@ -234,4 +277,7 @@ void race_judge(Race *race) {
     else
         snprintf(race->doubt, sizeof race->doubt, "%s",
                  doubt ? doubt : "their bounds overlap, but no two invocations were found to meet");
+    race->is_about_bytes = !doubt || doubt == UNKNOWN_DESCRIPTOR;
+    add_why_unobserved(race, &race->earlier, "first");
+    add_why_unobserved(race, &race->later, "second");
 }

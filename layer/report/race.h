@@ -1,6 +1,7 @@
 // One hazard, with both of its commands found again. Under the device's lock.
 #pragma once
 
+#include "spirv/rewrite/observe/probe.h"
 #include "state/describe.h"
 
 typedef struct {
@@ -18,7 +19,8 @@ typedef struct {
     // Set by race_judge().
     bool is_certain;
     uint64_t shared_address; // If certain.
-    char doubt[256];         // If not: why.
+    bool is_about_bytes;     // If not certain: observing the shaders would settle it.
+    char doubt[384];         // If not: why.
 } Race;
 
 Race race_of(Device *device, const CommandRef *later, const Hazard *hazard);
@@ -29,3 +31,5 @@ void race_judge(Race *race);
 const char *hazard_kind_name(HazardKind kind);
 // The plan's slot for a side, or NULL if no known shader made the access.
 const PlanSlot *race_side_slot(const RaceSide *side);
+// NULL unless the access was observed. The slot is then the probe's.
+const Probe *race_side_probe(const RaceSide *side);

@@ -18,10 +18,6 @@ static char *printed(RacePrinter *print, const Race *race) {
     return memory_file_close(&memory);
 }
 
-static const RaceSide *side_at(const Race *race, int index) {
-    return index ? &race->later : &race->earlier;
-}
-
 static ResourceInfo resource_of(const Race *race, const RaceSide *side) {
     return resource_describe(race->device, side->access.resource, side->access.range.begin);
 }
@@ -43,14 +39,17 @@ static const char *certainty_of(const Race *race) {
     return race->is_certain ? "certain" : "possible";
 }
 
+// Its word offset in the module.
+static uint32_t instruction_of(const RaceSide *side) {
+    return side->has_witness ? side->witness.instruction : race_side_slot(side)->instruction;
+}
+
 static bool source_of(const RaceSide *side, SourceLine *line) {
     const PlanSlot *slot = race_side_slot(side);
     if (!slot)
         return false;
     const ShaderCode *code = command_shader(command_of(&side->ref))->analysis->code;
-    return spirv_source_line(code->words, code->word_count,
-                             side->has_witness ? side->witness.instruction : slot->instruction,
-                             line);
+    return spirv_source_line(code->words, code->word_count, instruction_of(side), line);
 }
 
 static void print_title(FILE *file, const Race *race) {
@@ -80,8 +79,9 @@ static void print_frames(FILE *file, SiteId site) {
         fprintf(file, "\n      from %s:%u", frames[i].file, frames[i].line);
 }
 
-static void print_side(FILE *file, const Race *race, const RaceSide *side) {
+void race_side_print(FILE *file, const Race *race, const RaceSide *side) {
     const PlanSlot *slot = race_side_slot(side);
+    const Probe *probe = race_side_probe(side);
     fprintf(file, "\n  %s: ", verb_of(side));
     command_print(file, race->device, &side->ref);
     if (side->ref.log)
@@ -93,7 +93,9 @@ static void print_side(FILE *file, const Race *race, const RaceSide *side) {
         fputs(", which has the same memory", file);
         free(alias.name);
     }
-    if (slot && slot->target == TARGET_ADDRESS)
+    if (probe && slot->target == TARGET_ADDRESS)
+        fputs("\n      a pointer", file);
+    else if (slot && slot->target == TARGET_ADDRESS)
         fprintf(file, "\n      the pointer at push constant offset %u", slot->pointer_offset);
     else if (slot)
         fprintf(file, "\n      set %u, binding %u", slot->set, slot->binding);
@@ -106,6 +108,12 @@ static void print_side(FILE *file, const Race *race, const RaceSide *side) {
     if (source_of(side, &line))
         fprintf(file, "\n      %s:%u%s%s", *line.file ? line.file : "line", line.line,
                 *line.text ? ": " : "", line.text);
+    else if (probe && probe->instruction_count > 1)
+        fprintf(file, "\n      one of %u instructions, the first at byte 0x%x of the SPIR-V",
+                probe->instruction_count, instruction_of(side) * 4);
+    else if (slot && settings.access == ACCESS_OBSERVED)
+        fprintf(file, "\n      the instruction at byte 0x%x of the SPIR-V",
+                instruction_of(side) * 4);
 }
 
 static void print_shared(FILE *file, const Race *race) {
@@ -122,7 +130,7 @@ static void print_indented(FILE *file, const char *text) {
     }
 }
 
-static void write_side(Json *json, const char *key, const Race *race, const RaceSide *side) {
+void race_side_write_json(Json *json, const char *key, const Race *race, const RaceSide *side) {
     const ClassInfo *info = &class_info[side->access.access_class];
     const PlanSlot *slot = race_side_slot(side);
     json_open_object(json, key);
@@ -142,6 +150,10 @@ static void write_side(Json *json, const char *key, const Race *race, const Race
         json_uint(json, "binding", slot->binding);
     }
     json_text(json, "variable", slot ? slot->name : NULL);
+    if (slot)
+        json_uint(json, "instruction", (uint64_t)instruction_of(side) * 4);
+    if (race_side_probe(side))
+        json_uint(json, "observed_instructions", race_side_probe(side)->instruction_count);
     if (side->has_witness) {
         json_open_array(json, "invocation");
         for (int axis = 0; axis < 3; axis++)
@@ -159,8 +171,30 @@ static void write_side(Json *json, const char *key, const Race *race, const Race
     json_close_object(json);
 }
 
+static const Analysis *dispatch_analysis(const RaceSide *side) {
+    const Command *command = command_of(&side->ref);
+    const Shader *shader =
+        command && command->kind == COMMAND_DISPATCH ? command_shader(command) : NULL;
+    return shader ? shader->analysis : NULL;
+}
+
+// The settings that would tell whether a possible race is one. NULL if none would.
+static char *settling_settings(const Race *race) {
+    const Analysis *first = dispatch_analysis(&race->earlier);
+    const Analysis *second = dispatch_analysis(&race->later);
+    bool is_loose = (first && !(race->earlier.access.flags & ACCESS_EXACT)) ||
+                    (second && !(race->later.access.flags & ACCESS_EXACT));
+    if (!race->is_about_bytes || !is_loose || settings.access == ACCESS_OBSERVED)
+        return NULL;
+    char other[18] = "";
+    if (first && second && first != second)
+        snprintf(other, sizeof other, ",%016" PRIx64, second->hash);
+    return mem_format("VKDEPS_ACCESS=observed VKDEPS_FILTER_SHADER=%016" PRIx64 "%s",
+                      (first ? first : second)->hash, other);
+}
+
 typedef struct {
-    char *shared, *gap, *cure;
+    char *shared, *gap, *cure, *settle;
 } Explanation;
 
 static char *message_of(const Race *race, const char *title, const Explanation *explanation) {
@@ -168,12 +202,14 @@ static char *message_of(const Race *race, const char *title, const Explanation *
     if (!memory_file_open(&memory))
         return NULL;
     fputs(title, memory.file);
-    print_side(memory.file, race, &race->earlier);
-    print_side(memory.file, race, &race->later);
+    race_side_print(memory.file, race, &race->earlier);
+    race_side_print(memory.file, race, &race->later);
     if (explanation->shared)
         fprintf(memory.file, "\n  both touch %s", explanation->shared);
     else if (!race->is_certain)
         fprintf(memory.file, "\n  not certain: %s", race->doubt);
+    if (explanation->settle)
+        fprintf(memory.file, "\n  to find out, run with %s", explanation->settle);
     fprintf(memory.file, "\n  cause: %s\n  cure: ", explanation->gap);
     print_indented(memory.file, explanation->cure);
     return memory_file_close(&memory);
@@ -196,10 +232,11 @@ static char *members_of(const Race *race, uint64_t fingerprint, const FindingTex
         resource_write_json(&json, "resource", &resource, race->overlap);
         free(resource.name);
     }
-    write_side(&json, "first", race, &race->earlier);
-    write_side(&json, "second", race, &race->later);
+    race_side_write_json(&json, "first", race, &race->earlier);
+    race_side_write_json(&json, "second", race, &race->later);
     json_text(&json, "shared", explanation->shared);
     json_text(&json, "doubt", race->is_certain ? NULL : race->doubt);
+    json_text(&json, "settle", explanation->settle);
     json_text(&json, "cause", explanation->gap);
     json_text(&json, "cure", explanation->cure);
     if (race->later.ref.queue && race->later.ref.queue == race->earlier.ref.queue) {
@@ -212,7 +249,8 @@ static char *members_of(const Race *race, uint64_t fingerprint, const FindingTex
 
 FindingText race_text(const Race *race, uint64_t fingerprint) {
     Explanation explanation = {race->is_certain ? printed(print_shared, race) : NULL,
-                               printed(gap_print, race), printed(cure_print, race)};
+                               printed(gap_print, race), printed(cure_print, race),
+                               settling_settings(race)};
     FindingText text = {printed(print_title, race)};
     if (text.title && explanation.gap &&
         (text.message = message_of(race, text.title, &explanation)))
@@ -222,6 +260,7 @@ FindingText race_text(const Race *race, uint64_t fingerprint) {
     free(explanation.shared);
     free(explanation.gap);
     free(explanation.cure);
+    free(explanation.settle);
     return text;
 }
 
@@ -232,19 +271,19 @@ void finding_text_free(FindingText *text) {
     *text = (FindingText){0};
 }
 
+uint64_t command_fingerprint(uint64_t hash, const CommandRef *ref) {
+    const Command *command = command_of(ref);
+    const Shader *shader = command ? command_shader(command) : NULL;
+    if (command)
+        hash = hash_mix(hash_text(hash, command->name), site_fingerprint(command->site));
+    if (shader && shader_name(shader))
+        return hash_text(hash, shader_name(shader));
+    return shader && shader->analysis ? hash_mix(hash, shader->analysis->hash) : hash;
+}
+
 uint64_t race_fingerprint(const Race *race) {
     uint64_t hash = hash_text(0, hazard_kind_name(race->kind));
-    for (int i = 0; i < 2; i++) {
-        const Command *command = command_of(&side_at(race, i)->ref);
-        const Shader *shader = command ? command_shader(command) : NULL;
-        if (command)
-            hash = hash_mix(hash_text(hash, command->name), site_fingerprint(command->site));
-        if (shader && shader_name(shader))
-            hash = hash_text(hash, shader_name(shader));
-        else if (shader && shader->analysis)
-            hash = hash_mix(hash, shader->analysis->hash);
-    }
-    return hash;
+    return command_fingerprint(command_fingerprint(hash, &race->earlier.ref), &race->later.ref);
 }
 
 static bool side_is_suppressed(const Race *race, const RaceSide *side) {

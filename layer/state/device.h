@@ -70,6 +70,7 @@ struct Device {
     struct Instrument *instrument; // NULL unless work is timed or observed on the device.
     struct Steering *steering;     // NULL in report mode.
     void (*release_recording)(struct Recording *recording);
+    struct DeviceObserver *observer; // NULL under static tracking.
     DeviceFunctions next;
 
     HandleTable memories, buffers, images, buffer_views, image_views, swapchains;

@@ -51,7 +51,10 @@ void host_saw_signals(Device *device, const HostCall *call, const void *handles,
             continue;
         uint64_t value = values ? values[i] : semaphore->submitted;
         if (any && count > 1)
-            narrow(&common, semaphore_find(semaphore, value), i == 0);
+            narrow(&common,
+                   device->hold_batches ? queues_force_signal(semaphore, value)
+                                        : semaphore_find(semaphore, value),
+                   i == 0);
         else
             saw_value(semaphore, value);
     }
@@ -82,6 +85,8 @@ void host_saw_event(Device *device, VkEvent handle) {
         return;
     Clock clock = {0};
     lock_acquire(&device->lock);
+    if (device->hold_batches) // Which of them set the event shows only when they are analysed.
+        queues_release_held(device);
     engine_signal_event(&device->engine, &event->state, &clock);
     learn(device, &clock, 0);
     if (device->parked_count && !event->state.timeline)

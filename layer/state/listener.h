@@ -30,7 +30,7 @@ typedef struct {
 } CommandRef;
 
 typedef enum {
-    NOTICE_SUBMIT,        // batch. Ahead of its analysis; only on a device with an instrument.
+    NOTICE_SUBMIT,        // batch. Ahead of its analysis; only with an instrument or an observer.
     NOTICE_BATCH_BEGIN,   // batch. It follows all that the host had seen when it was submitted.
     NOTICE_WAIT,          // batch, scope, clock, signal (0 for one that stands for nothing)
     NOTICE_EXECUTION,     // batch, execution; before its commands are replayed

@@ -40,7 +40,7 @@ uint32_t log_add_label(Log *log, uint32_t parent, const char *text) {
 
 void log_clear(Log *log) {
     log->commands.count = log->accesses.count = log->dependencies.count = 0;
-    log->payload.count = log->late.count = log->labels.count = 0;
+    log->payload.count = log->late.count = log->labels.count = log->displaced.count = 0;
     log->recorded_accesses = log->dispatch_count = 0;
     log->submitted = false;
     log->generation++;
@@ -54,6 +54,7 @@ static void free_contents(Log *log) {
     VEC_FREE(log->payload);
     VEC_FREE(log->late);
     VEC_FREE(log->labels);
+    VEC_FREE(log->displaced);
 }
 
 static Log *take_log(Device *device, VkCommandBuffer handle) {

@@ -84,6 +84,14 @@ typedef struct {
     uint8_t stage, target, effect, atomic_bytes, layer_axis;
 } LateTouch;
 
+// What one execution of a dispatch was seen to touch. See state/observations.h.
+typedef struct {
+    uint32_t command;
+    uint32_t first, count;
+    const char *unresolved;
+    const char *unobserved; // Static text: why the prediction stands after all. Else NULL.
+} Observation;
+
 struct Log {
     VEC(Command) commands;
     VEC(Access) accesses;
@@ -91,7 +99,9 @@ struct Log {
     VEC(uint64_t) payload;
     VEC(LateTouch) late;
     VEC(Label) labels;
-    uint32_t recorded_accesses; // Those after these belong to the last submission.
+    VEC(Observation) displaced;  // The predictions that observations stand in for,
+    uint32_t predicted_accesses; // whose accesses come after these.
+    uint32_t recorded_accesses;  // Those after these belong to the last submission.
     uint32_t dispatch_count;
     uint32_t id, generation; // The latter counts its recordings.
     VkCommandBuffer handle;

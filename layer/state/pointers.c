@@ -74,6 +74,19 @@ const Resource *pointers_find(Device *device, VkDeviceAddress address) {
     return segment && segment->range.begin <= address ? segment->buffer : NULL;
 }
 
+PointerTarget pointer_look_up(Device *device, VkDeviceAddress pointer) {
+    lock_acquire(&device->memory_lock);
+    const Resource *buffer = pointers_find(device, pointer);
+    PointerTarget target = {pointer, buffer ? buffer->device_address : 0,
+                            buffer_descriptor(buffer, 0, VK_WHOLE_SIZE)};
+    if (buffer && buffer->shares_device_addresses && buffer->memory) {
+        target.whole.range = buffer->memory->range; // It may mean a longer alias.
+        target.start -= buffer->range.begin - target.whole.range.begin;
+    }
+    lock_release(&device->memory_lock);
+    return target;
+}
+
 const PointerTarget *pointer_target(Device *device, PointerCache *cache, VkDeviceAddress pointer,
                                     PointerTarget *scratch) {
     if (!*cache)
@@ -82,17 +95,8 @@ const PointerTarget *pointer_target(Device *device, PointerCache *cache, VkDevic
     if (LIKELY(*cache && target->pointer == pointer && descriptor_alive(&target->whole) &&
                !target->whole.resource->shares_device_addresses))
         return target;
-    lock_acquire(&device->memory_lock);
-    const Resource *buffer = pointers_find(device, pointer);
-    *target = (PointerTarget){pointer, buffer ? buffer->device_address : 0,
-                              buffer_descriptor(buffer, 0, VK_WHOLE_SIZE)};
-    if (buffer && buffer->shares_device_addresses &&
-        buffer->memory) { // It may mean a longer alias.
-        target->whole.range = buffer->memory->range;
-        target->start -= buffer->range.begin - target->whole.range.begin;
-    }
-    lock_release(&device->memory_lock);
-    return buffer ? target : NULL;
+    *target = pointer_look_up(device, pointer);
+    return target->whole.resource ? target : NULL;
 }
 
 bool buffer_read_mapped(const Resource *buffer, uint64_t offset, void *bytes, size_t count) {

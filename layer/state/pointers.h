@@ -17,6 +17,9 @@ typedef struct {
     Descriptor whole;
 } PointerTarget;
 
+// `whole` is empty if there is no buffer.
+PointerTarget pointer_look_up(Device *device, VkDeviceAddress pointer);
+
 // Recent answers, so that recording rarely needs the lock. Free it with free().
 typedef PointerTarget *PointerCache;
 

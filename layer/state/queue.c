@@ -237,6 +237,12 @@ void queues_advance(Device *device) {
         logs_release_held(device, device->parked_count ? oldest_parked(device)->order : UINT64_MAX);
 }
 
+void queues_release_held(Device *device) {
+    device->hold_batches = false;
+    queues_advance(device);
+    device->hold_batches = true;
+}
+
 static const Batch *first_signaller(const Queue *queue, const Semaphore *semaphore, uint64_t value,
                                     uint64_t *signalled) {
     for (const Batch *batch = queue->parked; batch; batch = batch->next) {
@@ -302,7 +308,7 @@ void batch_submit(Batch *batch) {
     if (batch->logs.count)
         batch->submission = ++device->submission_count;
     device->frame_count += batch->kind == BATCH_PRESENT;
-    if (UNLIKELY(device->instrument))
+    if (UNLIKELY(device->instrument || device->observer))
         device_notify(device, &(Notice){NOTICE_SUBMIT, batch});
     DL_APPEND(batch->queue->parked, batch);
     if (++device->parked_count > MAX_PARKED_BATCHES) {

@@ -65,6 +65,8 @@ void batch_submit(Batch *batch);
 
 // Analyses the parked batches that have become ready.
 void queues_advance(Device *device);
+// The same on a device that holds its batches, though they may not have finished.
+void queues_release_held(Device *device);
 // Analyses what must have run for the semaphore to reach `value`. NULL if nothing signals it.
 const Signal *queues_force_signal(Semaphore *semaphore, uint64_t value);
 void queues_force_all(Device *device);

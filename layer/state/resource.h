@@ -108,6 +108,13 @@ static inline Descriptor buffer_descriptor(const Resource *buffer, uint64_t offs
                         .generation = buffer->object.generation};
 }
 
+// A live buffer descriptor with a dynamic offset added.
+static inline Descriptor descriptor_moved(const Descriptor *descriptor, uint32_t offset) {
+    return buffer_descriptor(descriptor->resource,
+                             descriptor->range.begin - descriptor->resource->range.begin + offset,
+                             descriptor->range.end - descriptor->range.begin);
+}
+
 // Clamped to the image, which may be NULL. Layers are ignored for a 3D image.
 Descriptor image_descriptor(const Resource *image, const VkImageSubresourceRange *range);
 Descriptor view_descriptor(HandleTable *views, uint64_t handle);

@@ -75,6 +75,7 @@ static void analysis_free(Analysis *analysis) {
     if (analysis->plan)
         plan_free(analysis->plan);
     code_release(analysis->code);
+    free(analysis->probes);
     free(analysis);
 }
 

@@ -16,6 +16,8 @@ typedef struct Analysis {
     Plan *plan;
     const PlanInfo *info;
     ShaderCode *code;
+    // Under observed tracking, once it has a twin. Access.slot is PLAN_MAX_SLOTS + a probe's index.
+    struct ProbeTable *_Atomic probes;
     uint32_t references;
     UT_hash_handle hh;
 } Analysis;

@@ -2,6 +2,7 @@
 
 #include "state/accesses.h"
 #include "state/descriptor_buffer.h"
+#include "state/observations.h"
 #include "state/pointers.h"
 #include "state/wildcard.h"
 
@@ -151,10 +152,7 @@ static void add_elements(Log *log, const Descriptors *descriptors, const LayoutB
         const Descriptor *descriptor = &descriptors->items[binding->first + i];
         Descriptor moved;
         if (UNLIKELY(binding->first_dynamic != UINT32_MAX) && descriptor_alive(descriptor)) {
-            moved = buffer_descriptor(descriptor->resource,
-                                      descriptor->range.begin - descriptor->resource->range.begin +
-                                          dynamic_offsets[binding->first_dynamic + i],
-                                      descriptor->range.end - descriptor->range.begin);
+            moved = descriptor_moved(descriptor, dynamic_offsets[binding->first_dynamic + i]);
             descriptor = &moved;
         }
         add_descriptor(log, descriptor, touch, usage, kind);
@@ -371,7 +369,15 @@ static void reopen(Log *log, Command *command, const LateTouch *late) {
     }
 }
 
+void log_add_touch(Log *log, const Descriptor *descriptor, const PlanSlot *slot,
+                   const PlanTouch *touch) {
+    Usage usage = {STAGE_COMPUTE, slot->target, slot->effect, slot->atomic_bytes, slot->layer_axis};
+    add_descriptor(log, descriptor, touch, usage, kind_of(usage, touch));
+}
+
 void log_resolve_late(Device *device, Log *log) {
+    if (UNLIKELY(log->displaced.count))
+        log_restore_predictions(log);
     if (!log->submitted)
         log->recorded_accesses = log->accesses.count;
     log->submitted = true;

@@ -13,6 +13,10 @@ void record_shaders_end(Log *log, Command *command);
 void record_dispatch(CommandBuffer *buffer, Call call, const uint32_t base[3],
                      const uint32_t groups[3], const Descriptor *arguments);
 
+// Adds the accesses of a compute shader's touch of one descriptor.
+void log_add_touch(Log *log, const Descriptor *descriptor, const PlanSlot *slot,
+                   const PlanTouch *touch);
+
 // Gives each COMMAND_LATE the accesses of its descriptors as they are now. Under the device's lock.
 void log_resolve_late(Device *device, Log *log);
 

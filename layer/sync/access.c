@@ -19,6 +19,18 @@ static uint32_t greatest_common_divisor(uint32_t a, uint32_t b) {
     return a;
 }
 
+uint64_t patterns_first_common(Pattern a, Pattern b, Range within) {
+    enum { MAX_LEAPS = 4096 };
+    uint64_t address = within.begin;
+    for (uint32_t leap = 0; leap < MAX_LEAPS && address < within.end; leap++) {
+        uint64_t own = pattern_next_run(a, address).begin;
+        address = pattern_next_run(b, own).begin;
+        if (address == own)
+            break;
+    }
+    return MIN(address, within.end);
+}
+
 bool patterns_meet(Pattern a, Pattern b, Range within) {
     if (pattern_next_run(a, within.begin).begin >= within.end ||
         pattern_next_run(b, within.begin).begin >= within.end)
@@ -27,7 +39,8 @@ bool patterns_meet(Pattern a, Pattern b, Range within) {
         return true;
     uint64_t period = greatest_common_divisor(a.stride, b.stride);
     uint64_t b_after_a = (b.phase % period + period - a.phase % period) % period;
-    return b_after_a < a.width || period - b_after_a < b.width;
+    return (b_after_a < a.width || period - b_after_a < b.width) &&
+           patterns_first_common(a, b, within) < within.end;
 }
 
 bool accesses_conflict(const Access *a, const Access *b) {

@@ -74,6 +74,8 @@ static inline Pattern access_pattern(const Access *access) {
 
 // The first run of the pattern that ends after `address`, cut off at `address`.
 Range pattern_next_run(Pattern pattern, uint64_t address);
+// No common address inside `within` is lower; `within.end` if there is none. It looks only so far.
+uint64_t patterns_first_common(Pattern a, Pattern b, Range within);
 // False only if the patterns surely have no common address inside `within`.
 bool patterns_meet(Pattern a, Pattern b, Range within);
 

@@ -1,0 +1,229 @@
+#include "active/observe/flight.h"
+
+#include "active/filter.h"
+#include "active/observe/prediction.h"
+#include "active/observe/summary.h"
+#include "base/settings.h"
+#include "state/observations.h"
+
+static const char NO_MEMORY[] = "memory ran out";
+static const char NO_TABLE[] = "the memory that VKDEPS_OBSERVE_MIB allows could not be had";
+static const char OVER_BUDGET[] = "its record did not fit in the memory of VKDEPS_OBSERVE_MIB";
+static const char UNFINISHED[] = "the host had not seen it finish";
+static const char MIXED[] = "several executions of its command buffer ran together";
+
+typedef struct {
+    Visit visit;
+    uint32_t first_dispatch; // The key of block i has this number plus i.
+} RunNotes;
+
+static Flight *find_flight(const Flights *flights, uint64_t submission) {
+    Flight *flight;
+    HASH_FIND(hh, flights->all, &submission, sizeof submission, flight);
+    return flight;
+}
+
+static Flight *need_flight(Flights *flights, const Batch *batch) {
+    Flight *flight = find_flight(flights, batch->submission);
+    if (flight || !(flight = NEW(Flight)))
+        return flight;
+    flight->submission = batch->submission;
+    flight->batch = batch;
+    HASH_ADD(hh, flights->all, submission, sizeof flight->submission, flight);
+    if (flight->hh.tbl)
+        return flight;
+    free(flight);
+    return NULL;
+}
+
+static const Watch *watch_of(const Log *log, const Block *block) {
+    const uint64_t *payload = log_payload(log, &log->commands.items[block->command]);
+    return (const Watch *)(payload + block->cookie);
+}
+
+// Numbers differ from run to run, so that no marks can be taken for those of another. None is 0.
+static uint32_t take_numbers(Flights *flights, uint32_t count) {
+    uint32_t first = flights->next_dispatch;
+    first = first && first <= UINT32_MAX - count ? first : 1;
+    flights->next_dispatch = first + count;
+    return first;
+}
+
+void flights_fill(Flights *flights, const Batch *batch, Run *run) {
+    bool has_blocks = false;
+    VEC_EACH (block, run->blocks)
+        has_blocks |= block->data != NULL;
+    RunNotes *notes = need_flight(flights, batch) && has_blocks ? NEW(RunNotes) : NULL;
+    if (!notes || !visit_begin(&flights->tables, run->queue, &notes->visit)) {
+        free(notes);
+        return;
+    }
+    run->user = notes;
+    notes->first_dispatch = take_numbers(flights, run->blocks.count);
+    for (uint32_t i = 0; i < run->blocks.count; i++) {
+        const Block *block = &run->blocks.items[i];
+        if (block->data && !block->is_shared)
+            *(ObserveBlock *)block->data =
+                (ObserveBlock){notes->visit.table->memory.address,
+                               watch_of(batch->logs.items[block->execution], block)->skipped,
+                               notes->first_dispatch + i};
+    }
+}
+
+void flights_record(const Flights *flights, const Run *run, VkCommandBuffer commands, bool is_end) {
+    const RunNotes *notes = run->user;
+    if (notes)
+        visit_record(&flights->tables, &notes->visit, commands, is_end);
+}
+
+static Observation read_dispatch(Flights *flights, Flight *flight, const Block *block,
+                                 Bitmap pages) {
+    const Log *log = flight->batch->logs.items[block->execution];
+    const Shader *shader = command_shader(&log->commands.items[block->command]);
+    Observation seen = {block->command, flight->accesses.accesses.count};
+    if (!shader)
+        return (Observation){block->command, .unobserved = "its shader was destroyed too early"};
+    Watched watched = {flights->device,
+                       log,
+                       log_predicted(log, block->command),
+                       shader->analysis->info,
+                       shader->analysis->probes,
+                       watch_of(log, block),
+                       flights->has_odd_samplers};
+    uint64_t failures = mem_failure_count();
+    pages_sort((Page *)pages.begin, (uint32_t)(pages.end - pages.begin));
+    seen.unresolved = footprint_add(&watched, pages, &flight->accesses);
+    seen.count = flight->accesses.accesses.count - seen.first;
+    seen.unobserved = mem_failure_count() == failures ? NULL : NO_MEMORY;
+    if (settings.check_prediction && !seen.unobserved) {
+        CommandRef ref = {log, block->command, 0, flight->submission, flight->batch->queue};
+        summary_count(TALLY_CHECKED, 1);
+        summary_count(TALLY_WRONG,
+                      !prediction_check(&watched, &ref,
+                                        flight->accesses.accesses.items + seen.first, seen.count));
+    }
+    return seen;
+}
+
+// `failure` holds for the whole run. NULL if the marks can be read.
+static const char *block_failure(const Block *block, const char *failure) {
+    if (!block->data)
+        return block->reason ? block->reason : NO_MEMORY;
+    if (block->is_shared)
+        return MIXED;
+    return ((const ObserveBlock *)block->data)->is_lost ? OVER_BUDGET : failure;
+}
+
+static void read_blocks(Flights *flights, Flight *flight, const Run *run, const Records *records,
+                        const char *failure) {
+    const Page *next = flights->pages.items, *end = next ? next + flights->pages.count : NULL;
+    for (uint32_t i = 0; i < run->blocks.count; i++) {
+        const Block *block = &run->blocks.items[i];
+        Bitmap pages = {records, next, next};
+        while (pages.end != end && pages.end->key.dispatch == i)
+            next = ++pages.end;
+        Outcome outcome = {block->execution, {block->command}};
+        if (block->cookie == COOKIE_DECLINED)
+            continue;
+        outcome.observation.unobserved = block_failure(block, failure);
+        if (!outcome.observation.unobserved)
+            outcome.observation = read_dispatch(flights, flight, block, pages);
+        (void)VEC_PUSH(flight->outcomes, outcome);
+    }
+}
+
+// A command buffer that ran on two queues at once may have marked the wrong table while that was
+// being emptied.
+static void distrust_tables(Flights *flights) {
+    VEC_EACH (table, flights->tables.each)
+        (*table)->is_clear &= flights->tables.each.count == 1;
+}
+
+void flights_collect(Flights *flights, const Run *run) {
+    RunNotes *notes = run->user;
+    Flight *flight = find_flight(flights, run->submission);
+    Records records = {0};
+    uint32_t foreign = 0;
+    const char *failure = notes ? NULL : NO_TABLE;
+    flights->pages.count = 0;
+    if (notes && !visit_end(&flights->tables, &notes->visit, !run->is_lost, &records))
+        failure = OVER_BUDGET;
+    else if (notes && flight &&
+             !pages_read(&records, notes->first_dispatch, run->blocks.count, &flights->pages,
+                         &foreign))
+        failure = NO_MEMORY;
+    if (foreign)
+        distrust_tables(flights);
+    if (flight)
+        read_blocks(flights, flight, run, &records, failure);
+    free(notes);
+}
+
+// NULL if nothing has come back for the dispatch.
+static const Observation *take_outcome(Flight *flight, uint32_t execution, uint32_t command) {
+    const Outcome *next = flight && flight->next_outcome < flight->outcomes.count
+                              ? &flight->outcomes.items[flight->next_outcome]
+                              : NULL;
+    if (!next || next->execution != execution || next->observation.command != command)
+        return NULL;
+    flight->next_outcome++;
+    return &next->observation;
+}
+
+void flights_apply(Flights *flights, const Batch *batch, Log *log) {
+    Flight *flight = find_flight(flights, batch->submission);
+    uint32_t execution = flight ? flight->next_execution++ : 0;
+    log_restore_predictions(log);
+    for (uint32_t i = 0; i < log->commands.count; i++) {
+        const Command *command = &log->commands.items[i];
+        if (command->kind != COMMAND_DISPATCH)
+            continue;
+        const Observation *seen = take_outcome(flight, execution, i);
+        const char *obstacle = flights->obstacle ? flights->obstacle
+                               : flight          ? UNFINISHED
+                                                 : "its command buffer cannot be instrumented";
+        Observation missing = {i, .unobserved = obstacle};
+        if (!filter_selects(command)) {
+            missing.unobserved = "the filters leave it out";
+            summary_count(TALLY_FILTERED, 1);
+            seen = NULL;
+        } else if ((!seen || seen->unobserved) && dispatch_is_exact(log, command)) {
+            summary_count(TALLY_PREDICTED, 1);
+            continue;
+        } else if (!seen || seen->unobserved) {
+            summary_add_fallback(command_shader(command), (seen ? seen : &missing)->unobserved);
+            device_lose_coverage(flights->device, "not_observed",
+                                 "dispatches that were left to static tracking");
+        } else {
+            summary_count(TALLY_WATCHED, 1);
+        }
+        log_observe(log, seen ? seen : &missing, seen ? flight->accesses.accesses.items : NULL);
+    }
+}
+
+static void flight_free(Flight *flight) {
+    VEC_FREE(flight->outcomes);
+    VEC_FREE(flight->accesses.accesses);
+    free(flight);
+}
+
+void flights_end_batch(Flights *flights, const Batch *batch) {
+    Flight *flight = batch->logs.count ? find_flight(flights, batch->submission) : NULL;
+    if (!flight)
+        return;
+    HASH_DEL(flights->all, flight);
+    flight_free(flight);
+}
+
+void flights_free(Flights *flights) {
+    HASH_FREE(flights->all, flight_free);
+    VEC_FREE(flights->pages);
+    tables_free(&flights->tables);
+}
+
+bool dispatch_is_exact(const Log *log, const Command *command) {
+    for (uint32_t i = 0; i < command->count; i++)
+        if (!(log->accesses.items[command->first + i].flags & ACCESS_EXACT))
+            return false;
+    return !command->unresolved && !(command->flags & COMMAND_CONDITIONAL);
+}

@@ -1,0 +1,37 @@
+// Reads the collector's records as runs of set bits.
+#pragma once
+
+#include "active/observe/table.h"
+
+typedef struct {
+    PageKey key;
+    uint32_t present, mixed; // Masks of its quads, as in shaders/observe/collect.comp.
+    uint32_t position;       // Of the mixed ones in the ring.
+} Page;
+
+typedef VEC(Page) Pages;
+
+// Fills `pages` in order of dispatch. A key names its dispatch as `first_dispatch` plus a number
+// below `dispatch_count`, which replaces it here. Other pages are counted in `*foreign` and left
+// out. False if memory ran out.
+bool pages_read(const Records *records, uint32_t first_dispatch, uint32_t dispatch_count,
+                Pages *pages, uint32_t *foreign);
+// Orders the pages of one dispatch by source, element and page.
+void pages_sort(Page *pages, uint32_t count);
+
+// The pages of one source and element, in order.
+typedef struct {
+    const Records *records;
+    const Page *begin, *end;
+} Bitmap;
+
+static inline uint64_t page_first_index(const Page *page) {
+    return (uint64_t)(page->key.element & ~KEY_FLAG) << ELEMENT_SHIFT |
+           (uint64_t)(page->key.page & ~KEY_FLAG) << PAGE_SHIFT;
+}
+
+// Both go upwards, and may cut a run in pieces. For a buffer `row` is 0 and `run` holds indices;
+// for an image it holds columns.
+typedef void RunVisitor(void *context, uint32_t row, Range run);
+void bitmap_each_run(Bitmap bitmap, RunVisitor *visit, void *context);
+void bitmap_each_texel_run(Bitmap bitmap, RunVisitor *visit, void *context);

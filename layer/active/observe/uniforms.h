@@ -1,0 +1,8 @@
+// Notices a uniform buffer that the host rewrites between recording two dispatches that read it.
+#pragma once
+
+#include "active/observe/overwrite.h"
+#include "state/command_buffer.h"
+
+// For the dispatch that has just been recorded. Takes the device's lock.
+void uniforms_check(Overwrites *overwrites, CommandBuffer *buffer);

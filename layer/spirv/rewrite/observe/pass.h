@@ -1,0 +1,8 @@
+// Makes a compute shader record what it touches, in the table of format.h.
+#pragma once
+
+#include "spirv/rewrite/observe/probe.h"
+#include "spirv/rewrite/rewriter.h"
+
+// The caller frees the result, whose names point into the module. NULL if the rewrite has failed.
+ProbeTable *observe_pass(Rewriter *rewriter);
