@@ -18,7 +18,7 @@ static inline void need_lanes(Engine *engine, Timeline *timeline, StageMask stag
         return;
     timeline_add_lanes(timeline, stages, classes);
     merge_or_fail(engine, &engine->latest, zeros, engine->timelines.lane_count);
-    merge_or_fail(engine, &engine->before_window, zeros, engine->timelines.lane_count);
+    merge_or_fail(engine, &engine->before_window, zeros, engine->latest.count);
 }
 
 static inline void close_window(Engine *engine, bool writes) {
