@@ -45,6 +45,7 @@ void advice_attach(Device *device) {
     lock_init(&adviser->lock);
     adviser->device = device->number;
     adviser->cores = device->cores;
+    adviser->is_software = device->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
     adviser->credit = FIRST_CREDIT;
     lock_acquire(&list_lock);
     LL_APPEND(advisers, adviser);

@@ -53,6 +53,14 @@ Advice *advice_count(Adviser *adviser, AdviceKind kind, const ShaderUse *use,
     return advice;
 }
 
+Advice *advice_count_dispatch(const Examined *dispatch, AdviceKind kind) {
+    Advice *advice = advice_count(dispatch->adviser, kind, dispatch->use, &dispatch->ref,
+                                  dispatch->command->site);
+    if (advice)
+        memcpy(advice->groups, dispatch->data->groups, sizeof advice->groups);
+    return advice;
+}
+
 static char *message_of(const Advice *advice) {
     MemoryFile memory;
     if (!memory_file_open(&memory))
@@ -81,7 +89,7 @@ void advice_write_json(Json *json, const Advice *advice) {
     char *title = mem_format("advice: %s", advice->title), *message = message_of(advice);
     json_open_object(json, NULL);
     json_text(json, "kind", advice_kind_name(advice->kind));
-    json_text(json, "certainty", "certain");
+    json_text(json, "certainty", advice->is_doubtful ? "possible" : "certain");
     json_uint(json, "count", advice->count);
     json_hex(json, "fingerprint", advice->fingerprint);
     json_text(json, "title", title ? title : advice->title);
@@ -119,5 +127,9 @@ void advice_write_json(Json *json, const Advice *advice) {
 void advice_print_line(FILE *file, const Advice *advice) {
     fprintf(file, "\n  %" PRIu64 "x advice: %s", advice->count, advice->title);
     if (advice->at_stake_ns >= 1)
-        fprintf(file, " (about %s)", duration_text(advice->at_stake_ns).text);
+        fprintf(file, " (about %s at stake)", duration_text(advice->at_stake_ns).text);
+    fprintf(file, "\n      at %s", site_text(advice->site));
+    const SiteFrame *frames;
+    if (site_frames(advice->site, &frames) > 1 && frames[1].function)
+        fprintf(file, ", from %s", frames[1].function);
 }

@@ -45,7 +45,7 @@ typedef struct {
     SiteId site;
     char *label, *title, *evidence, *cure;
     uint64_t count, fingerprint;
-    bool is_suppressed, is_sampled;
+    bool is_suppressed, is_sampled, is_doubtful;
     uint32_t groups[3];    // Of the dispatch that the text describes.
     uint32_t suggested[3]; // A workgroup size, or group counts.
     double wasted_share;
@@ -94,6 +94,7 @@ typedef struct Adviser {
     Lock lock;
     uint32_t device;
     Cores cores;
+    bool is_software;
     int64_t credit; // How many dispatches may be examined.
     uint32_t unexamined;
     struct {
@@ -155,9 +156,15 @@ typedef struct {
 
 ShaderTitle shader_title(const ShaderUse *use);
 
-// shape.c
-void shape_check_size(const Examined *dispatch);
-void shape_check_extent(const Examined *dispatch);
+static inline unsigned percent(double share) {
+    return (unsigned)MIN(share * 100 + 0.5, 99);
+}
+
+// As advice_count(), for one dispatch.
+Advice *advice_count_dispatch(const Examined *dispatch, AdviceKind kind);
+
+void check_workgroup_size(const Examined *dispatch); // workgroup_size.c
+void check_group_counts(const Examined *dispatch);   // group_counts.c
 
 // runs.c
 

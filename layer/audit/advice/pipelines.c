@@ -104,8 +104,8 @@ static void examine(Adviser *adviser, Device *device, const Execution *execution
             use};
         adviser->credit--;
         use->examined++;
-        shape_check_size(&dispatch);
-        shape_check_extent(&dispatch);
+        check_workgroup_size(&dispatch);
+        check_group_counts(&dispatch);
         run_add_dispatch(&run, &dispatch);
     }
     run_end(&run);

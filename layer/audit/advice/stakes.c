@@ -40,7 +40,7 @@ static double surplus_gain(const Graph *graph, const Advice *advice, const Graph
 static double merging_gain_ns(const Adviser *adviser, const Graph *graph, const Advice *advice,
                               uint32_t *at) {
     const GraphNode *first = &graph->nodes[*at];
-    double end = 0, slowest = 0, groups = 0;
+    double end = 0, slowest = 0, sum = 0, groups = 0;
     uint32_t length = 0;
     for (; *at < graph->node_count && length < advice->run_length; ++*at) {
         const GraphNode *node = &graph->nodes[*at];
@@ -51,12 +51,15 @@ static double merging_gain_ns(const Adviser *adviser, const Graph *graph, const 
             break;
         end = MAX(end, node->start + node->duration);
         slowest = MAX(slowest, node->duration);
+        sum += node->duration;
         groups += (double)volume_of(node->groups);
         length++;
     }
     if (length < MIN_RUN)
         return -1;
     double merged = slowest * MAX(occupancy_fill(&adviser->cores, advice->use->needs, groups), 1);
+    if (adviser->is_software) // It has too few threads to run the groups side by side.
+        merged = sum;
     // The graph may end within the run.
     return MAX((end - first->start) * advice->run_length / length - merged, 0);
 }

@@ -69,10 +69,10 @@ void stalls_add_execution(Adviser *adviser, const Batch *batch, const Execution 
 
 static bool host_saw(const Device *device, const Queue *queue, uint64_t position) {
     const Timeline *timeline = queue->timeline;
-    if (!timeline || !timeline->used_stages)
+    if (!timeline || !timeline->used_classes) // It has touched nothing yet.
         return true;
-    EACH_BIT (stage, timeline->used_stages) {
-        uint32_t lane = timeline->stage_lanes[stage];
+    EACH_BIT (access_class, timeline->used_classes) {
+        uint32_t lane = timeline->class_lanes[access_class];
         if (lane < device->host.count && device->host.items[lane] > position)
             return true;
     }

@@ -1,0 +1,1 @@
+unit_test(occupancy_test LIBRARIES vkdeps_audit)
