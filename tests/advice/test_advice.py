@@ -211,15 +211,18 @@ def test_figures_that_the_driver_lacks_are_not_invented(lab):
 
 
 def test_with_timing_advice_is_ranked_by_the_time_at_stake(lab):
-    report = lab.sample("workgroup_sizes", timing="clock").report
-    stakes = [each.get("at_stake_ns", 0) for each in report["findings"] if each["kind"] in KINDS]
-    assert len(stakes) == 4
+    lab.shader("sized.comp", SIZED)
+    scenario = f"{RUN}; dispatch sized B spec=4,1 groups=2,1,1; "
+    scenario += "dispatch sized C spec=1,1 groups=1024,1,1 n=1024"
+    result = lab.play(scenario, timing="clock")
+    stakes = [each.get("at_stake_ns", 0) for each in result.findings(*KINDS)]
+    assert len(stakes) == 3
     assert stakes == sorted(stakes, reverse=True)
-    times = {pipeline["name"]: pipeline["time_ns"] for pipeline in report["pipelines"]}
-    (lone,) = (each for each in report["findings"] if "1x1" in each["title"])
-    assert lone["at_stake_ns"] == pytest.approx(times["plasma 1x1"] * 7 / 8, rel=0.01)
-    untimed = lab.sample("workgroup_sizes").findings(*KINDS)
-    assert not any("at_stake_ns" in each for each in untimed)
+    times = {pipeline["hash"]: pipeline["time_ns"] for pipeline in result.report["pipelines"]}
+    for advice in result.findings("partial_subgroup"):
+        expected = times[advice["shader"]["hash"]] * advice["wasted_share"]
+        assert advice["at_stake_ns"] == pytest.approx(expected, rel=0.01)
+    assert not any("at_stake_ns" in each for each in lab.play(scenario).findings(*KINDS))
 
 
 @pytest.mark.parametrize(
