@@ -8,6 +8,7 @@
 #include "common/stopwatch.h"
 
 enum { GROUP_SIZE = 64, MAX_GROUPS = 65535, MAX_RUNS = 1000, MAX_VALUES = 1 << 25 };
+enum { MAX_SUMMED = 1 << 15 };
 
 static const uint32_t churn_code[] = {
 #include "churn.comp.inc"
@@ -75,9 +76,10 @@ static void record(VkCommandBuffer commands, const Kernel *kernel, const Job *jo
     }
 }
 
+// Reading device memory takes about a microsecond a word, so large buffers are sampled evenly.
 static uint64_t checksum(const uint32_t *values, size_t count) {
     uint64_t sum = 0;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i += (count / MAX_SUMMED) | 1)
         sum = sum * 1000003 + values[i];
     return sum;
 }

@@ -1,0 +1,1 @@
+unit_test(cost_test LIBRARIES vkdeps_audit)
