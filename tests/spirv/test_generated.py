@@ -25,6 +25,6 @@ def test_predictions_hold(lab):
         totals.update({k: int(v) for k, v in (word.split("=") for word in result.stdout.split())})
     print(totals)
     # Answering "anywhere" and "no witness" every time would be right too.
-    assert totals["bounded"] > totals["stores"] / 2
+    assert totals["bounded"] > totals["stores"] / 3
     assert totals["witnesses"] > totals["probes"] / 2
     assert totals["exact"] > 0

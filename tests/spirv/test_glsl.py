@@ -99,7 +99,8 @@ CASES = {
         "write buffer1 0..256",
     ),
     "switch": (
-        "uint i; switch (n) { case 0: i = 5; break; case 1: i = 7; break; default: i = 9; } a[i] = 1;",
+        "uint i; switch (n) { case 0: i = 5; break; case 1: i = 7; break; default: i = 9; }"
+        "a[i] = 1;",
         "",
         "groups=1 push=1",
         "write buffer0 28..32",
@@ -119,7 +120,8 @@ CASES = {
     ),
     "specialized_away": (
         "if (ON && COUNT > 2) a[0] = 1; b[COUNT * 2] = 1;",
-        "layout(constant_id = 3) const bool ON = true; layout(constant_id = 4) const int COUNT = 9;",
+        "layout(constant_id = 3) const bool ON = true;"
+        "layout(constant_id = 4) const int COUNT = 9;",
         "groups=1 spec=4,2",
         "write buffer1 16..20 exact",
     ),
@@ -341,7 +343,8 @@ CASES = {
     ),
     "sampling": (
         "b[0] = textureLod(usampler2D(colors, linear), vec2(0), 0).x;",
-        "layout(binding = 2) uniform utexture2D colors; layout(binding = 3) uniform sampler linear;",
+        "layout(binding = 2) uniform utexture2D colors;"
+        "layout(binding = 3) uniform sampler linear;",
         "groups=1",
         "read sampled2 0.. y=0.. level=0..; write buffer1 0..4 exact",
     ),
