@@ -10,6 +10,11 @@ POINTERS = "#define PUSH Words p, q; uint n;"
 IMAGE = "layout(binding = 2, r32ui) uniform uimage2D image;"
 TABLE = "layout(binding = 2) buffer T { uint v[]; } table[];"
 
+BY_MAGIC = (
+    "uint high, low; umulExtended(X, m, high, low); uint row = (high + X) >> k;"
+    "a[1000 * row + (X - row * n)] = 1;"
+)
+
 # name: (body, declarations, dispatch, expected)
 CASES = {
     "unguarded": ("a[X] = 1;", "", "groups=2", "write buffer0 0..512 exact"),
@@ -30,6 +35,12 @@ CASES = {
     "strided": ("a[3 * X + 1] = 1;", "", "groups=1", "write buffer0 4..764 4/12 exact"),
     "pairs": ("a[2 * X] = 1; a[2 * X + 1] = 1;", "", "groups=1", "write buffer0 0..512 exact"),
     "gap": ("a[3 * X] = 1; a[3 * X + 2] = 1;", "", "groups=1", "write buffer0 0..768"),
+    "two_halves": (
+        "a[X] = 1; a[X + 512] = 1;",
+        "",
+        "groups=1",
+        "write buffer0 0..256 exact; write buffer0 2048..2304 exact",
+    ),
     "two_slices": (
         "b[0] = a[n + X] + a[m + X];",
         "",
@@ -67,6 +78,24 @@ CASES = {
         "write buffer0 0..552",
     ),
     "remainder_by_hand": ("a[X - X / n * n] = 1;", "", "groups=2 push=10", "write buffer0 0..40"),
+    "remainder_with_a_shortcut": (
+        "a[X - (X < n ? 0 : X / n) * n] = 1;",
+        "",
+        "groups=2 push=10",
+        "write buffer0 0..40",
+    ),
+    "division_by_magic": (
+        BY_MAGIC,
+        "",
+        "groups=2 push=10,2576980378,4 witness=4036,9999",
+        "write buffer0 0..48040 witness 4036..4040 by 19,0,0",
+    ),
+    "division_by_wrong_magic": (
+        BY_MAGIC,
+        "",
+        "groups=2 push=10,0,4",
+        "write buffer0 0..",
+    ),
     "clamped": (
         "a[clamp(int(X) - 3, 2, int(n))] = 1;",
         "",
@@ -120,8 +149,7 @@ CASES = {
     ),
     "specialized_away": (
         "if (ON && COUNT > 2) a[0] = 1; b[COUNT * 2] = 1;",
-        "layout(constant_id = 3) const bool ON = true;"
-        "layout(constant_id = 4) const int COUNT = 9;",
+        "layout(constant_id = 3) const bool ON = true;layout(constant_id = 4) const int COUNT = 9;",
         "groups=1 spec=4,2",
         "write buffer1 16..20 exact",
     ),
@@ -196,7 +224,7 @@ CASES = {
         "a[0] = 1; wide[2] = uvec4(0);",
         "layout(binding = 0) buffer Wide { uvec4 wide[]; };",
         "groups=1",
-        "write buffer0 0..48",
+        "write buffer0 0..4 exact; write buffer0 32..48 exact",
     ),
     "struct_member": (
         "items[X].speed = vec3(0);",
@@ -343,8 +371,7 @@ CASES = {
     ),
     "sampling": (
         "b[0] = textureLod(usampler2D(colors, linear), vec2(0), 0).x;",
-        "layout(binding = 2) uniform utexture2D colors;"
-        "layout(binding = 3) uniform sampler linear;",
+        "layout(binding = 2) uniform utexture2D colors;layout(binding = 3) uniform sampler linear;",
         "groups=1",
         "read sampled2 0.. y=0.. level=0..; write buffer1 0..4 exact",
     ),

@@ -5,6 +5,8 @@
 // Small enough that no product of these overflows.
 enum { MAX_ACCESSES = 32, MAX_UNIT = 1 << 16, MAX_MULTIPLE = 1 << 12, MAX_START = 1 << 28 };
 
+enum { NEIGHBOURHOOD = 16 };
+
 static bool match_scalar(Graph *g, Expr expr, Scalar *scalar) {
     bool pushed = expr_is(g, expr, OP_PUSH);
     uint32_t value = (uint32_t)expr_value(g, expr);
@@ -48,7 +50,7 @@ static bool match_index(Shader *shader, Term term, uint64_t *start, Linear *line
            match_scalar(g, sum_finish(g, &index), &linear->first);
 }
 
-static bool match_access(Shader *shader, const Access *access, Linear *linear) {
+bool linear_match_access(Shader *shader, const Access *access, Linear *linear) {
     Graph *g = &shader->graph;
     Sum offset;
     sum_of(g, &offset, access->at[AXIS_X]);
@@ -76,6 +78,11 @@ static bool same_shape(const Linear *a, const Linear *b) {
            same_scalar(a->first, b->first) && same_scalar(a->element, b->element);
 }
 
+bool linear_are_neighbours(const Linear *a, const Linear *b) {
+    uint64_t gap = MAX(a->start, b->start) - MIN(a->start, b->start);
+    return same_shape(a, b) && gap <= MAX(MAX(a->step, a->width), NEIGHBOURHOOD);
+}
+
 // Whether the pieces leave no gap in [begin, end).
 static bool covers(const Range *pieces, uint32_t count, uint64_t begin, uint64_t end) {
     for (uint32_t round = 0; round < count; round++)
@@ -96,7 +103,7 @@ void linear_match(Linear *linear, Shader *shader, const uint16_t *slot_of, uint3
         if (slot_of[i] != slot)
             continue;
         access = &shader->accesses.items[i];
-        if (count == MAX_ACCESSES || !match_access(shader, access, &own) ||
+        if (count == MAX_ACCESSES || !linear_match_access(shader, access, &own) ||
             (count && !same_shape(linear, &own)))
             return;
         *linear = own;

@@ -33,6 +33,9 @@ typedef struct {
 
 // `slot_of` says which accesses are the slot's. Sets linear->valid.
 void linear_match(Linear *linear, Shader *shader, const uint16_t *slot_of, uint32_t slot);
+// Fills in only the arithmetic.
+bool linear_match_access(Shader *shader, const Access *access, Linear *linear);
+bool linear_are_neighbours(const Linear *a, const Linear *b);
 bool linear_same_limit(const Linear *a, const Linear *b);
 
 static inline uint32_t scalar_value(Scalar scalar, const uint8_t *push) {

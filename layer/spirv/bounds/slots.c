@@ -2,9 +2,10 @@
 
 #include "base/alloc.h"
 #include "base/macros.h"
+#include "spirv/bounds/linear.h"
 
-// Accesses that start from different push constants or go to different array elements may lie far
-// apart, so one use of a binding gets up to this many slots.
+// Accesses may lie far apart if they start from different push constants, go to different array
+// elements or have different closed forms. So one use of a binding gets up to this many slots.
 enum { MAX_FAMILIES = 8 };
 
 typedef struct {
@@ -14,6 +15,7 @@ typedef struct {
     uint32_t cause;
     uint8_t atomic_bytes;
     bool stays_in_buffer;
+    Linear linear; // Of the first access, if valid.
 } Family;
 
 typedef VEC(Family) Families;
@@ -33,20 +35,24 @@ static bool same_use(const PlanSlot *a, const PlanSlot *b) {
            a->target == b->target && a->effect == b->effect && a->layer_axis == b->layer_axis;
 }
 
+static bool related(const Family *a, const Family *b) {
+    return a->push_words == b->push_words && a->element == b->element &&
+           a->linear.valid == b->linear.valid &&
+           (!a->linear.valid || linear_are_neighbours(&a->linear, &b->linear));
+}
+
 static Family *find_family(Families *families, const Family *wanted, uint32_t max_families) {
     uint32_t seen = 0;
     VEC_EACH (family, *families) {
         if (same_use(&family->first->slot, &wanted->first->slot) &&
-            (++seen == max_families ||
-             (family->push_words == wanted->push_words && family->element == wanted->element)))
+            (++seen == max_families || related(family, wanted)))
             return family;
     }
     bool added = families->count < PLAN_MAX_SLOTS && VEC_PUSH(*families, *wanted);
     return added ? &families->items[families->count - 1] : NULL;
 }
 
-static bool group(Families *families, const Shader *shader, uint32_t max_families,
-                  uint16_t *slot_of) {
+static bool group(Families *families, Shader *shader, uint32_t max_families, uint16_t *slot_of) {
     const Graph *g = &shader->graph;
     bool complete = true;
     families->count = 0;
@@ -65,6 +71,9 @@ static bool group(Families *families, const Shader *shader, uint32_t max_familie
                           cause_of(g, access),
                           access->slot.atomic_bytes,
                           access->stays_in_buffer};
+            // The members of a uniform block are read together, and need no slots of their own.
+            own.linear.valid = access->slot.target != TARGET_UNIFORM_BUFFER &&
+                               linear_match_access(shader, access, &own.linear);
             Family *family = find_family(families, &own, max_families);
             complete &= family != NULL;
             if (!family)
@@ -82,7 +91,7 @@ static bool group(Families *families, const Shader *shader, uint32_t max_familie
 
 static char *explain(const Module *module, uint32_t cause) {
     static const char *const REASONS[] = {
-        [CAUSE_OPERATION - CAUSE_OPERATION] = "comes from a computation that is not followed",
+        [0] = "comes from a computation that is not followed",
         [CAUSE_SHARED_MEMORY - CAUSE_OPERATION] = "is loaded from workgroup memory",
         [CAUSE_POINTER - CAUSE_OPERATION] = "is loaded through a pointer",
         [CAUSE_INPUT - CAUSE_OPERATION] = "depends on an input that only the device knows",
@@ -111,7 +120,7 @@ static char *name_of(const Module *module, uint32_t variable) {
     return name && variable ? mem_format("%.200s", name) : NULL;
 }
 
-bool slots_assign(Slots *slots, const Module *module, const Shader *shader, uint16_t *slot_of) {
+bool slots_assign(Slots *slots, const Module *module, Shader *shader, uint16_t *slot_of) {
     Families families = {0};
     *slots = (Slots){0};
     if (!group(&families, shader, MAX_FAMILIES, slot_of) && !group(&families, shader, 1, slot_of))

@@ -14,5 +14,5 @@ typedef struct {
 
 // Fills `slot_of` for each access; NO_SLOT for one that cannot happen or cannot be placed.
 // False if memory ran out. The slots must be freed either way.
-bool slots_assign(Slots *slots, const Module *module, const Shader *shader, uint16_t *slot_of);
+bool slots_assign(Slots *slots, const Module *module, Shader *shader, uint16_t *slot_of);
 void slots_free(Slots *slots);

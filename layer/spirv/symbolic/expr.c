@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/macros.h"
+#include "spirv/symbolic/rounding.h"
 
 Expr expr_constant(Graph *g, unsigned bits, uint64_t value) {
     value &= bit_mask(bits);
@@ -118,38 +119,20 @@ void sum_of(Graph *g, Sum *sum, Expr expr) {
     sum_add(g, sum, expr, 1);
 }
 
-// Reads a term as times * (x / d) * d, and returns the quotient x / d, or NONE.
-static Expr rounded_quotient(const Graph *g, Term term, unsigned bits, uint64_t *times) {
-    Expr a = graph_operand(g, term.expr, 0), b = graph_operand(g, term.expr, 1);
-    *times = term.factor;
-    if (expr_is(g, term.expr, OP_MULTIPLY)) {
-        if (expr_is(g, a, OP_DIVIDE) && graph_operand(g, a, 1) == b)
-            return a;
-        return expr_is(g, b, OP_DIVIDE) && graph_operand(g, b, 1) == a ? b : NONE;
-    }
-    if (!expr_is(g, term.expr, OP_DIVIDE) || !expr_is(g, b, OP_CONSTANT) || !expr_value(g, b))
-        return NONE;
-    uint64_t taken = -term.factor & bit_mask(bits);
-    *times = -(taken / expr_value(g, b));
-    return taken % expr_value(g, b) ? NONE : term.expr;
-}
-
 // Intervals cannot see that x - (x / d) * d is small, so it becomes x % d.
 Expr sum_finish(Graph *g, const Sum *sum) {
     for (unsigned i = 0; i < sum->count && sum->count > 1; i++) {
         Term term = sum->terms[i];
-        uint64_t times;
-        Expr quotient =
-            term.factor & sign_bit(sum->bits) ? rounded_quotient(g, term, sum->bits, &times) : NONE;
-        if (!quotient)
+        Rounding rounding;
+        if (!(term.factor & sign_bit(sum->bits)) || !match_rounding(g, term, &rounding))
             continue;
-        Expr x = graph_operand(g, quotient, 0), divisor = graph_operand(g, quotient, 1);
         Sum shorter = *sum;
         sum_add_term(g, &shorter, term.expr, -term.factor);
-        sum_add(g, &shorter, x, times);
-        sum_add(g, &shorter, expr_apply(g, OP_REMAINDER, x, divisor), -times);
-        if (shorter.count < sum->count)
-            return sum_intern(g, &shorter);
+        sum_add(g, &shorter, rounding.value, rounding.times);
+        if (shorter.count + 1 >= sum->count)
+            continue;
+        sum_add(g, &shorter, rounding_remainder(g, &rounding), -rounding.times);
+        return sum_intern(g, &shorter);
     }
     return sum_intern(g, sum);
 }
@@ -293,7 +276,7 @@ static Expr apply_mask(Graph *g, Expr a, Expr mask) {
 static Expr division(Graph *g, Op op, Expr a, Expr b) {
     if (op == OP_REMAINDER && expr_max(g, a) < expr_min(g, b))
         return a;
-    if (expr_is(g, b, OP_CONSTANT) && expr_value(g, b) == 1)
+    if (expr_is_number(g, b, 1))
         return op == OP_DIVIDE ? a : expr_constant(g, expr_bits(g, a), 0);
     return operation(g, op, expr_bits(g, a), a, b, NONE);
 }
@@ -383,6 +366,13 @@ static Expr select_address(Graph *g, Expr condition, Expr a, Expr b) {
     return a && b ? expr_add(g, common, operation(g, OP_SELECT, 64, condition, a, b)) : NONE;
 }
 
+// x < d ? 0 : x / d
+static bool skips_small_division(const Graph *g, Expr condition, Expr a, Expr b) {
+    return expr_is(g, condition, OP_LESS) && expr_is(g, b, OP_DIVIDE) && expr_is_number(g, a, 0) &&
+           graph_operand(g, condition, 0) == graph_operand(g, b, 0) &&
+           graph_operand(g, condition, 1) == graph_operand(g, b, 1);
+}
+
 Expr expr_select(Graph *g, Expr condition, Expr a, Expr b) {
     if (condition == EXPR_TRUE || condition == EXPR_FALSE || a == b)
         return condition == EXPR_FALSE ? b : a;
@@ -392,6 +382,8 @@ Expr expr_select(Graph *g, Expr condition, Expr a, Expr b) {
         condition = expr_unknown(g, 1, CAUSE_OPERATION);
     if (expr_is(g, condition, OP_NOT))
         return expr_select(g, graph_operand(g, condition, 0), b, a);
+    if (skips_small_division(g, condition, a, b))
+        return b;
     Node left = *graph_node(g, a), right = *graph_node(g, b);
     unsigned bits = MAX(left.bits, right.bits);
     if (!bits) {

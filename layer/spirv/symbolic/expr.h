@@ -25,6 +25,10 @@ static inline uint64_t expr_value(const Graph *g, Expr expr) {
     return graph_node(g, expr)->value;
 }
 
+static inline bool expr_is_number(const Graph *g, Expr expr, uint64_t value) {
+    return expr_is(g, expr, OP_CONSTANT) && expr_value(g, expr) == value;
+}
+
 void sum_of(Graph *g, Sum *sum, Expr expr);
 void sum_add(Graph *g, Sum *sum, Expr expr, uint64_t factor);
 Expr sum_finish(Graph *g, const Sum *sum);

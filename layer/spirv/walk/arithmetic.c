@@ -242,8 +242,7 @@ static Expr carried_from(const Graph *g, Term carry, Expr low) {
     Expr test = graph_operand(g, carry.expr, 0), one = graph_operand(g, carry.expr, 1);
     Expr zero = graph_operand(g, carry.expr, 2);
     bool matches = carry.factor == 1 && expr_is(g, carry.expr, OP_SELECT) &&
-                   expr_is(g, one, OP_CONSTANT) && expr_value(g, one) == 1 &&
-                   expr_is(g, zero, OP_CONSTANT) && expr_value(g, zero) == 0 &&
+                   expr_is_number(g, one, 1) && expr_is_number(g, zero, 0) &&
                    expr_is(g, test, OP_LESS) && graph_operand(g, test, 0) == low;
     return matches ? graph_operand(g, test, 1) : NONE;
 }
