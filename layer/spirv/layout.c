@@ -102,5 +102,7 @@ static LayoutExtent measure(Measure *m, Layout layout, uint32_t depth) {
 
 LayoutExtent layout_extent(const Module *module, Layout layout, const ArrayLengths *lengths) {
     Measure m = {module, lengths};
-    return measure(&m, layout, 0);
+    LayoutExtent extent = measure(&m, layout, 0);
+    extent.work = m.parts;
+    return extent;
 }

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     uint64_t bytes; // From its start to the end of its last byte; UINT64_MAX if unbounded.
     bool dense;     // It has no padding.
+    uint32_t work;  // How many parts were looked at.
 } LayoutExtent;
 
 // One step of an access chain. A struct's `member` lies at `*offset`, and `*stride` is 0. Element k

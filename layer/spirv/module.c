@@ -28,11 +28,10 @@ bool opcode_is_known(uint32_t opcode) {
     return strcmp(SpvOpToString(opcode), "Unknown") != 0;
 }
 
+// What follows a string is an id, so the last byte is zero in either case. No search is needed.
 const char *inst_string(Inst inst, uint32_t index) {
-    if (index >= inst.length)
-        return "";
-    const char *text = (const char *)(inst.words + index);
-    return memchr(text, 0, (inst.length - index) * sizeof *inst.words) ? text : "";
+    bool terminated = index < inst.length && inst.words[inst.length - 1] >> 24 == 0;
+    return terminated ? (const char *)(inst.words + index) : "";
 }
 
 static int compare_decorations(const void *left, const void *right) {

@@ -7,7 +7,7 @@
 
 // The second limit leaves too few steps to run out of registers.
 static const uint32_t STEP_LIMITS[] = {16384, PROGRAM_MAX_REGISTERS / 4};
-enum { MAX_COUNTED_GUARDS = 64, NS_PER_SLOT = 5, NS_PER_STEP = 5 };
+enum { MAX_COUNTED_GUARDS = 64, NS_PER_SLOT = 5, NS_PER_STEP = 4 };
 
 struct Plan {
     PlanInfo info;

@@ -4,6 +4,7 @@
 
 #include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
 
+#include "base/macros.h"
 #include "spirv/module.h"
 #include "spirv/plan.h"
 
@@ -18,6 +19,7 @@ typedef struct {
     SourceLine *out;
     uint64_t line;
     size_t length;
+    size_t allowed; // Pieces can repeat, so the text could be far longer than the module.
     bool at_line_start;
 } LineScan;
 
@@ -48,11 +50,14 @@ static Position position_of(const Module *module, uint32_t instruction) {
 
 static void scan_text(LineScan *scan, const char *text) {
     static const char DIRECTIVE[] = "#line ";
-    for (; *text; text++) {
+    for (; *text && scan->allowed; text++) {
+        scan->allowed--;
         // Compilers put their own preamble ahead of a `#line 1`.
         if (scan->at_line_start && strncmp(text, DIRECTIVE, strlen(DIRECTIVE)) == 0) {
             scan->line = strtoull(text + strlen(DIRECTIVE), NULL, 10);
-            text += strcspn(text, "\n");
+            size_t rest = strcspn(text, "\n");
+            scan->allowed -= MIN(scan->allowed, rest);
+            text += rest;
             if (!*text)
                 return;
             if (scan->line <= scan->out->line) {
@@ -81,6 +86,7 @@ static const char *string_of(const Module *module, uint32_t id) {
 
 static void copy_text(const Module *module, Position position, SourceLine *line) {
     LineScan scan = {.out = line, .line = 1, .at_line_start = true};
+    scan.allowed = module->word_count * sizeof(uint32_t);
     bool inside = false;
     EACH_GLOBAL (inst, module) {
         uint32_t debug = debug_opcode(module, inst);

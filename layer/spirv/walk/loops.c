@@ -102,7 +102,7 @@ static uint32_t local_behind(const Walk *w, uint32_t id) {
 // A guess that errs on the wide side. close_loop checks it.
 static void mark_stored(Walk *w, const Block *block, bool *stored) {
     EACH_INST (inst, w->module, block->begin, block->end) {
-        if (!graph_spend(w->g, inst.length / 4))
+        if (!graph_spend(w->g, inst.length))
             return;
         if (takes_no_pointer(inst.opcode) || inst.opcode == SpvOpLoad ||
             inst.opcode == SpvOpAccessChain || inst.opcode == SpvOpInBoundsAccessChain)

@@ -67,9 +67,9 @@ static bool array_length_of(void *walk, uint32_t id, uint64_t *value) {
 }
 
 LayoutExtent extent_of(Walk *w, Layout layout) {
-    bool scalar = layout_scalar_bytes(definition(w, layout.type));
-    graph_spend(w->g, scalar ? 0 : 64);
-    return layout_extent(w->module, layout, &(ArrayLengths){array_length_of, w});
+    LayoutExtent extent = layout_extent(w->module, layout, &(ArrayLengths){array_length_of, w});
+    graph_spend(w->g, extent.work);
+    return extent;
 }
 
 static Expr complete(Walk *w, Expr value, uint32_t type_id, uint32_t cause, uint32_t nesting) {
