@@ -127,9 +127,30 @@ static void read_buffer(Reader *reader, Bitmap bitmap, const Descriptor *descrip
     bitmap_each_run(bitmap, visit_buffer_run, reader);
 }
 
+// Imports of the same host pages may share addresses, and which of them the device's table names
+// changes as they come and go. So one that the dispatch was given comes first.
+static PointerTarget target_of(const Watched *watched, VkDeviceAddress address) {
+    for (uint32_t i = 0; i < watched->command.count; i++) {
+        const Access *access = &predicted_accesses(watched)[i];
+        const PlanSlot *slot = predicted_slot(watched, access);
+        const Resource *buffer = slot && slot->target == TARGET_ADDRESS
+                                     ? resource_by_id(watched->device, access->resource)
+                                     : NULL;
+        if (!buffer || !ranges_overlap(buffer->range, access->bound))
+            continue;
+        PointerTarget target = {address,
+                                buffer->device_address - (buffer->range.begin - access->bound.begin),
+                                buffer_descriptor(buffer, 0, VK_WHOLE_SIZE)};
+        target.whole.range = access->bound;
+        if (address - target.start < access->bound.end - access->bound.begin)
+            return target;
+    }
+    return pointer_look_up(watched->device, address);
+}
+
 // False if the address is in no buffer.
 static bool move_to_buffer(Reader *reader, VkDeviceAddress address) {
-    PointerTarget target = pointer_look_up(reader->watched->device, address);
+    PointerTarget target = target_of(reader->watched, address);
     Descriptor whole = target.whole;
     uint64_t end = target.start + (whole.range.end - whole.range.begin);
     if (address >= end)
