@@ -12,8 +12,8 @@ await processor.parse(JSON.parse(fs.readFileSync(path, "utf8")).traceEvents, {})
 const nameOf = (pid) => processor.data.Meta.processNames.get(pid).args.name;
 const slices = [];
 for (const [pid, { threads }] of processor.data.Renderer.processes)
-    for (const thread of threads.values())
-        for (const { entry } of thread.tree?.roots ?? [])
-            slices.push({ process: nameOf(pid), track: thread.name, ...entry });
+  for (const thread of threads.values())
+    for (const { entry } of thread.tree?.roots ?? [])
+      slices.push({ process: nameOf(pid), track: thread.name, ...entry });
 const arrows = processor.data.Flows.flows.map((flow) => flow.map((event) => event.args.node));
 process.stdout.write(JSON.stringify({ slices, arrows }));
