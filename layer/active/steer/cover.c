@@ -17,9 +17,9 @@ void cover_add(Cover *cover, const Scope *scope, uint64_t position) {
 }
 
 static bool scope_orders(const Scope *scope, unsigned earlier, unsigned later) {
-    return class_writes(earlier) ? scope->src_classes >> earlier & scope->dst_classes >> later & 1
-                                 : scope->src_stages >> class_info[earlier].stage &
-                                       scope->dst_stages >> class_info[later].stage & 1;
+    return scope_starts_from(scope, BIT(earlier)) &&
+           (class_writes(earlier) ? scope->dst_classes & BIT(later)
+                                  : scope->dst_stages & BIT(class_info[later].stage));
 }
 
 bool cover_orders(const Cover *cover, uint64_t position, unsigned earlier, unsigned later) {

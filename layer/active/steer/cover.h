@@ -15,6 +15,14 @@ typedef struct {
     } barriers[MAX_COVER_SCOPES];
 } Cover;
 
+// Whether a global barrier's first scope has all accesses of the classes.
+static inline bool scope_starts_from(const Scope *scope, ClassMask classes) {
+    EACH_BIT (read, classes & ~WRITE_CLASSES)
+        if (!(scope->src_stages & BIT(class_info[read].stage)))
+            return false;
+    return !(classes & WRITE_CLASSES & ~scope->src_classes);
+}
+
 // The barrier stands ahead of the command at `position`. An older one may be forgotten for it.
 void cover_add(Cover *cover, const Scope *scope, uint64_t position);
 // Whether an access of the class `earlier` at `position` precedes future ones of the class `later`.

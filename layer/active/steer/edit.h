@@ -30,6 +30,8 @@ typedef struct {
 } Edit;
 
 // In the order of their commands.
+typedef VEC(Edit) Edits;
+
 typedef struct {
     const Edit *next, *end;
     uint32_t offset; // Of the commands' indices in the log that is being read.

@@ -1,6 +1,7 @@
 // Accesses that are not known in time. Each stands for its class on every address.
 #pragma once
 
+#include "active/steer/edit.h"
 #include "state/log.h"
 
 typedef VEC(Access) Accesses;
@@ -16,6 +17,14 @@ ClassMask guess_draws(void);
 // atomics conflict with each other: they do not race, but their order can change a result.
 const Access *guess_accesses(const Log *log, const Command *command, ClassMask guesses,
                              bool ordered_atomics, Accesses *scratch, uint32_t *count);
+
+static inline bool needs_guess(const Command *command) {
+    return command->unresolved || command->flags & COMMAND_LATE;
+}
+
+static inline Reason guess_reason(const Command *command) {
+    return command->unresolved ? REASON_UNRESOLVED : REASON_LATE_DESCRIPTORS;
+}
 
 static inline bool is_guess(unsigned access_flags) {
     return access_flags & ACCESS_WILDCARD && !(access_flags & ACCESS_UNSURE);

@@ -59,7 +59,7 @@ HostReads host_reads_of(Device *device, const Log *log) {
             note_barrier(&scan, &log->dependencies.items[command->first + i]);
         for (uint32_t i = 0; counts && i < command->count; i++)
             note_access(&scan, &log->accesses.items[command->first + i]);
-        if (counts && (command->unresolved || command->flags & COMMAND_LATE))
+        if (counts && needs_guess(command))
             scan.reads.hidden |= (guess_unresolved(command) | guess_late(log, index)) &
                                  WRITE_CLASSES & ~scan.reads.shown;
     }

@@ -41,6 +41,7 @@ void model_restart(Model *model) {
     if (model->timeline && !engine_failed(&model->engine)) {
         drop_events(model);
         engine_clear(&model->engine);
+        model->played_commands = model->played_edits = 0;
         return;
     }
     model_free(model);
@@ -61,11 +62,11 @@ bool model_is_crowded(const Model *model) {
 static inline const Access *accesses_of(Model *model, const Log *log, uint32_t index,
                                         bool ordered_atomics, uint32_t *count) {
     const Command *command = &log->commands.items[index];
-    if (LIKELY(!command->unresolved && !(command->flags & COMMAND_LATE) && !ordered_atomics)) {
+    if (LIKELY(!needs_guess(command) && !ordered_atomics)) {
         *count = command->count;
         return *count ? log->accesses.items + command->first : NULL;
     }
-    model->guess_reason = command->unresolved ? REASON_UNRESOLVED : REASON_LATE_DESCRIPTORS;
+    model->guess_reason = guess_reason(command);
     return guess_accesses(log, command, guess_unresolved(command) | guess_late(log, index),
                           ordered_atomics, &model->scratch, count);
 }
@@ -128,11 +129,11 @@ static void play_work(Model *model, const Log *log, uint32_t index, bool guesses
     engine_work(&model->engine, model->timeline, accesses, count, model->guess_reason);
 }
 
-Conflict model_play(Model *model, const Log *log, uint32_t first, EditCursor edits,
-                    bool guesses_draws) {
-    uint64_t start = model->engine.position;
+// Conflicts count only with work up to the position `watched`.
+static void play(Model *model, const Log *log, uint32_t first, uint32_t end, EditCursor edits,
+                 uint64_t watched, bool guesses_draws) {
     model->conflict = (Conflict){0};
-    for (uint32_t i = first; i <= log->commands.count; i++) {
+    for (uint32_t i = first; i <= end; i++) {
         bool is_held = false;
         for (const Edit *edit; (edit = edit_next(&edits, i));) {
             is_held |= edit->kind == EDIT_HELD;
@@ -140,24 +141,35 @@ Conflict model_play(Model *model, const Log *log, uint32_t first, EditCursor edi
             if (edit->scope == insert_scope(WIDTH_FULL) && !model->conflict.races)
                 engine_clear(&model->engine);
             else if (edit->scope)
-                model_add_barrier(model, edit->scope);
+                engine_barrier(&model->engine, model->timeline, &(Dependency){edit->scope}, 1, NULL,
+                               0, 0);
         }
-        if (is_held || i == log->commands.count)
+        if (is_held || i == end)
             continue;
         const Command *command = &log->commands.items[i];
         model->command = i;
-        model->watched_through = filter_selects(command) ? start : 0;
+        model->watched_through = filter_selects(command) ? watched : 0;
         if (command_is_work(command))
             play_work(model, log, i, guesses_draws);
         else
             play_synchronization(model, log, command);
     }
-    model->watched_through = start;
-    return model->conflict;
+    model->watched_through = watched;
+    model->played_commands = end;
 }
 
-void model_add_barrier(Model *model, const Scope *scope) {
-    engine_barrier(&model->engine, model->timeline, &(Dependency){scope}, 1, NULL, 0, 0);
+void model_catch_up(Model *model, const Log *log, uint32_t end, const Edits *edits) {
+    EditCursor unseen = {0};
+    if (edits->count)
+        unseen = (EditCursor){edits->items + model->played_edits, edits->items + edits->count};
+    model->played_edits = edits->count;
+    play(model, log, model->played_commands, end, unseen, 0, false);
+}
+
+Conflict model_play(Model *model, const Log *log, uint32_t first, EditCursor edits,
+                    bool guesses_draws) {
+    play(model, log, first, log->commands.count, edits, model->engine.position, guesses_draws);
+    return model->conflict;
 }
 
 void model_undo_and_order_all(Model *model) {

@@ -1,17 +1,9 @@
-// A private engine for one command buffer, which sees the barriers that the driver gets.
+// A private engine for one command buffer, which sees the barriers that the driver gets. It
+// is told of commands only once a question comes that the window cannot answer.
 #pragma once
 
-#include "active/steer/edit.h"
 #include "active/steer/guess.h"
-
-// What one or more commands are not ordered after.
-typedef struct {
-    bool races;        // A barrier is missing.
-    bool is_unordered; // That, or a write is not named in a barrier's destination.
-    Reason reason;
-    uint32_t command;
-    ClassMask classes; // Of both sides.
-} Conflict;
+#include "active/steer/window.h"
 
 typedef struct {
     const Event *event;
@@ -25,6 +17,7 @@ typedef struct {
     VEC(ModelEvent) events;
     Accesses scratch;
     uint64_t forgotten;
+    uint32_t played_commands, played_edits;
     // Of the commands that are being played.
     Conflict conflict;
     uint64_t watched_through; // Only conflicts with work up to this position count.
@@ -40,6 +33,8 @@ bool model_lost_history(Model *model);
 // Whether a guess is slow to check by now.
 bool model_is_crowded(const Model *model);
 
+// Plays what it has not seen of the edits, and of the commands before `end`.
+void model_catch_up(Model *model, const Log *log, uint32_t end, const Edits *edits);
 // What the work `index` of the log would conflict with.
 Conflict model_probe(Model *model, const Log *log, uint32_t index, bool ordered_atomics);
 // Plays the commands from `first` to the end of the log, with `edits`. Returns the conflicts
@@ -47,7 +42,6 @@ Conflict model_probe(Model *model, const Log *log, uint32_t index, bool ordered_
 // pass that begins may touch anything.
 Conflict model_play(Model *model, const Log *log, uint32_t first, EditCursor edits,
                     bool guesses_draws);
-void model_add_barrier(Model *model, const Scope *scope);
 // Takes back the last model_play(), and adds a full barrier in its place.
 void model_undo_and_order_all(Model *model);
 // Adds work that may have touched anything, in any stage.

@@ -7,6 +7,7 @@
 void recording_free(Recording *recording) {
     VEC_FREE(recording->edits);
     VEC_FREE(recording->dispatch_numbers);
+    window_free(&recording->window);
     model_free(&recording->model);
     free(recording);
 }
@@ -22,6 +23,7 @@ void steer_begin(CommandBuffer *buffer) {
     recording->owes_barrier = recording->holds = false;
     recording->was_in_pass = buffer->command_flags & COMMAND_IN_RENDER_PASS;
     recording->classes = 0;
+    window_restart(&recording->window);
     if (settings.mode != MODE_SERIALIZE)
         model_restart(&recording->model);
 }
@@ -45,7 +47,7 @@ static void restore(CommandBuffer *buffer, uint32_t index) {
         return;
     const Scope *scope = scope_of(recording->held);
     insert_masks(buffer->device, buffer->handle, recording->held, recording->holds_only_legacy);
-    model_add_barrier(&recording->model, scope);
+    window_add_barrier(&recording->window, scope);
     (void)VEC_PUSH(recording->edits, (Edit){scope, index, .kind = EDIT_RESTORED});
     recording->holds = false;
 }
@@ -72,6 +74,10 @@ static void insert(CommandBuffer *buffer, Edit edit, const Conflict *conflict) {
     edit.reason = conflict->reason;
     insert_barrier(buffer->device, buffer->handle, edit.width);
     (void)VEC_PUSH(buffer->recording->edits, edit);
+    if (edit.width == WIDTH_FULL)
+        window_restart(&buffer->recording->window);
+    else
+        window_add_barrier(&buffer->recording->window, edit.scope);
 }
 
 static void insert_for_work(CommandBuffer *buffer, const Conflict *conflict) {
@@ -85,10 +91,6 @@ static void insert_for_work(CommandBuffer *buffer, const Conflict *conflict) {
             : insert_width(buffer->device, buffer->pool->family,
                            conflict->classes | recording->classes);
     insert(buffer, (Edit){.command = conflict->command, .width = width}, conflict);
-    if (width == WIDTH_FULL)
-        model_undo_and_order_all(model);
-    else
-        model_add_barrier(model, insert_scope(width));
 }
 
 static void consider_lost_history(Model *model, Conflict *conflict, uint32_t index) {
@@ -96,46 +98,81 @@ static void consider_lost_history(Model *model, Conflict *conflict, uint32_t ind
         *conflict = (Conflict){true, true, REASON_LIMIT, index};
 }
 
-static Conflict probe(Recording *recording, const Log *log, uint32_t index) {
-    Conflict conflict = model_probe(&recording->model, log, index, recording->holds);
-    consider_lost_history(&recording->model, &conflict, index);
+static Model *caught_up(const CommandBuffer *buffer, uint32_t end) {
+    Recording *recording = buffer->recording;
+    model_catch_up(&recording->model, buffer->log, end, &recording->edits);
+    return &recording->model;
+}
+
+static inline Conflict probe(const CommandBuffer *buffer, const Work *work) {
+    Recording *recording = buffer->recording;
+    Conflict conflict;
+    if (LIKELY(window_probe(&recording->window, work, recording->holds, &conflict)))
+        return conflict;
+    Model *model = caught_up(buffer, work->index);
+    conflict = model_probe(model, work->log, work->index, recording->holds);
+    consider_lost_history(model, &conflict, work->index);
     return conflict;
+}
+
+static inline Work work_at(const Log *log, uint32_t index) {
+    const Command *command = &log->commands.items[index];
+    Work work = {log, index};
+    if (LIKELY(command->count))
+        work.known = classes_of(log->accesses.items + command->first, command->count);
+    if (UNLIKELY(needs_guess(command))) {
+        work.guessed = guess_unresolved(command) | guess_late(log, index);
+        work.guess_reason = guess_reason(command);
+    }
+    return work;
 }
 
 // A dispatch, a transfer or another action outside render passes.
 static void steer_work(CommandBuffer *buffer, uint32_t index) {
     Recording *recording = buffer->recording;
-    const Log *log = buffer->log;
-    const Command *command = &log->commands.items[index];
+    const Command *command = &buffer->log->commands.items[index];
+    Work work = work_at(buffer->log, index);
     if (recording->holds && !relax_may_overtake(command))
         restore(buffer, index);
-    Conflict conflict = probe(recording, log, index);
+    Conflict conflict = probe(buffer, &work);
     if (recording->holds && conflict.is_unordered) {
         restore(buffer, index);
         if (conflict.reason != REASON_LIMIT)
-            conflict = probe(recording, log, index);
+            conflict = probe(buffer, &work);
     }
     if (conflict.races && filter_selects(command))
         insert_for_work(buffer, &conflict);
-    model_play(&recording->model, log, index, (EditCursor){0}, false);
+    window_add_work(&recording->window, &work);
+}
+
+// A barrier without a layout transition, or an event's command.
+static void steer_synchronization(CommandBuffer *buffer, const Command *command) {
+    for (uint32_t i = 0; i < command->count; i++) {
+        const Dependency *entry = &buffer->log->dependencies.items[command->first + i];
+        bool is_global = command->kind == COMMAND_BARRIER && !(entry->flags & DEPENDENCY_RANGED);
+        window_add_barrier(&buffer->recording->window, is_global ? entry->scope : NULL);
+    }
 }
 
 // Commands that nothing can be put between, and that may hold barriers: the start of a render
 // pass, a layout transition, or a secondary with its `edits`.
 static void steer_group(CommandBuffer *buffer, uint32_t first, const EditCursor *edits) {
-    Model *model = &buffer->recording->model;
+    Recording *recording = buffer->recording;
+    Model *model = caught_up(buffer, first);
     EditCursor inner = edits ? *edits : (EditCursor){0};
-    bool is_open = is_open_ahead_of(buffer->log, first);
     Conflict conflict = model_play(model, buffer->log, first, inner, is_in_pass(buffer));
-    if (!is_open)
-        return;
-    consider_lost_history(model, &conflict, first);
-    if (!conflict.races)
-        return;
-    insert(buffer, (Edit){.command = first, .width = WIDTH_FULL, .is_ahead_of_secondary = edits},
-           &conflict);
-    model_undo_and_order_all(model);
-    model_play(model, buffer->log, first, inner, false);
+    if (is_open_ahead_of(buffer->log, first)) {
+        consider_lost_history(model, &conflict, first);
+        if (conflict.races) {
+            insert(buffer,
+                   (Edit){.command = first, .width = WIDTH_FULL, .is_ahead_of_secondary = edits},
+                   &conflict);
+            model_undo_and_order_all(model);
+            model_play(model, buffer->log, first, inner, false);
+        }
+    }
+    model->played_edits = recording->edits.count;
+    window_add_unknown(&recording->window);
 }
 
 static bool touches_memory(const Log *log, const Command *command) {
@@ -148,16 +185,16 @@ static bool touches_memory(const Log *log, const Command *command) {
 // Whether the commands from `first` on have any that touch memory, and any that are selected too.
 typedef struct {
     bool any, selected;
-} Work;
+} Touches;
 
-static Work note_work(Recording *recording, const Log *log, uint32_t first) {
-    Work work = {0};
+static Touches note_touches(Recording *recording, const Log *log, uint32_t first) {
+    Touches work = {0};
     for (uint32_t i = first; i < log->commands.count; i++) {
         const Command *command = &log->commands.items[i];
         bool touches = touches_memory(log, command);
         work.any |= touches;
         work.selected |= touches && filter_selects(command);
-        recording->has_guesses |= command->unresolved || command->flags & COMMAND_LATE;
+        recording->has_guesses |= needs_guess(command);
     }
     recording->has_selected_work |= work.selected;
     return work;
@@ -169,7 +206,7 @@ static void add_serializing_barrier(CommandBuffer *buffer) {
     buffer->recording->owes_barrier = false;
 }
 
-static void serialize(CommandBuffer *buffer, bool is_open, Work work) {
+static void serialize(CommandBuffer *buffer, bool is_open, Touches work) {
     if (is_open && (work.selected || (work.any && buffer->recording->owes_barrier)))
         add_serializing_barrier(buffer);
     buffer->recording->owes_barrier |= work.selected;
@@ -180,7 +217,7 @@ static void steer_unlogged(CommandBuffer *buffer, bool was_in_pass) {
     if (was_in_pass || !mem_failure_count())
         return;
     restore(buffer, buffer->log->commands.count);
-    serialize(buffer, !is_in_pass(buffer), (Work){true, true});
+    serialize(buffer, !is_in_pass(buffer), (Touches){true, true});
 }
 
 // The common start of a call and a secondary. False if nothing is left to do.
@@ -200,7 +237,7 @@ static bool admit(CommandBuffer *buffer, uint32_t first) {
         steer_unlogged(buffer, was_in_pass);
         return false;
     }
-    Work work = note_work(recording, log, first);
+    Touches work = note_touches(recording, log, first);
     if (serializes()) {
         restore(buffer, first);
         serialize(buffer, is_open, work);
@@ -208,7 +245,7 @@ static bool admit(CommandBuffer *buffer, uint32_t first) {
     }
     // No barrier can go between a suspended pass and this rest of it, so one must follow its end.
     if (UNLIKELY(!is_open && !was_in_pass))
-        model_add_unknown(&recording->model, REASON_RENDER_PASS);
+        model_add_unknown(caught_up(buffer, first), REASON_RENDER_PASS);
     return true;
 }
 
@@ -228,15 +265,19 @@ bool steer_call(CommandBuffer *buffer, uint32_t first, uint64_t dispatch_number)
     if (is_alone && hold(buffer, first))
         return false;
     restore(buffer, first);
-    steer_group(buffer, first, NULL);
+    if (is_alone && !touches_memory(log, command))
+        steer_synchronization(buffer, command);
+    else
+        steer_group(buffer, first, NULL);
     return true;
 }
 
 static bool may_overtake_held(CommandBuffer *buffer, uint32_t first, const Recording *inner) {
     const Log *log = buffer->log;
+    Model *model = caught_up(buffer, first);
     for (uint32_t i = first; i < log->commands.count; i++)
         if (!relax_may_overtake(&log->commands.items[i]) ||
-            model_probe(&buffer->recording->model, log, i, true).is_unordered)
+            model_probe(model, log, i, true).is_unordered)
             return false;
     return !inner->edits.count;
 }
@@ -250,6 +291,7 @@ static void take_over(Recording *recording, const Recording *inner, uint32_t fir
     }
     VEC_EACH (number, inner->dispatch_numbers)
         (void)VEC_PUSH(recording->dispatch_numbers, *number);
+    recording->model.played_edits += inner->edits.count;
     recording->serializing_count += inner->serializing_count;
     recording->has_held |= inner->has_held;
 }

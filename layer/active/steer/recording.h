@@ -5,13 +5,14 @@
 #include "active/steer/model.h"
 
 typedef struct Recording {
-    VEC(Edit) edits;
+    Edits edits;
     VEC(uint64_t) dispatch_numbers; // By command, as in VKDEPS_FILTER_DISPATCHES.
     uint32_t serializing_count;
     bool has_selected_work, has_held, has_guesses;
     HostReads host_reads; // Once it has ended.
 
     // While it is recorded.
+    Window window;
     Model model;
     ClassMask classes; // That have needed a barrier.
     bool was_in_pass;

@@ -1,6 +1,7 @@
 #include "active/steer/relax.h"
 
 #include "active/filter.h"
+#include "active/steer/guess.h"
 
 static bool names_only_tracked_accesses(const Masks *masks) {
     const VkAccessFlags2 tracked =
@@ -36,7 +37,7 @@ bool relax_may_hold(const Log *log, const Command *barrier) {
 
 bool relax_may_overtake(const Command *command) {
     return (command->kind == COMMAND_DISPATCH || command->kind == COMMAND_TRANSFER) &&
-           !command->unresolved && !(command->flags & COMMAND_LATE) && filter_selects(command);
+           !needs_guess(command) && filter_selects(command);
 }
 
 void relax_merge(Masks *masks, const Log *log, const Command *barrier) {
