@@ -3,6 +3,7 @@ import { at, audit, graphs } from "./data.js";
 import { badge, emptyNote, h, link, meter, section, swatch, table } from "./dom.js";
 import { formatCount, formatGain, formatTime, sentence } from "./format.js";
 import { callStack, pageView } from "./parts.js";
+import { steeringSections } from "./steering.js";
 
 /** @type {Map<string, [color: string, meaning: string]>} */
 const VERDICTS = new Map([
@@ -43,7 +44,7 @@ function verdictChart(counts) {
 function costTable(costs) {
   const most = Math.max(1, ...costs.map((cost) => cost.positions));
   return table(costs, [
-    { title: "Call", cell: (cost) => callStack(at(audit.sites, cost.site)) },
+    { title: "Call", cell: (cost) => callStack(at(audit.sites, cost.site), 3) },
     {
       title: "Removable",
       value: (cost) => cost.removable,
@@ -107,14 +108,18 @@ function maskLines(masks) {
 }
 
 export function barriersView() {
+  const coverage = sentence(audit.coverage?.message ?? "");
   if (!audit.barriers?.audited)
-    return pageView(emptyNote("No barrier was audited. ", sentence(audit.coverage?.message ?? "")));
+    return pageView(steeringSections(), emptyNote("No recorded barrier was audited. ", coverage));
   const { costs = [], estimate } = audit;
   const gain =
     estimate?.gain &&
-    ` Together about ${formatGain(estimate.gain)} of ${formatTime(estimate.measured_ns)} measured.`;
+    (estimate.gain.high_ns
+      ? ` Dropping them all would save about ${formatGain(estimate.gain)} of ${formatTime(estimate.measured_ns)} measured.`
+      : " No gain was found in the timed work.");
   return pageView(
-    section("Verdicts", sentence(audit.coverage?.message ?? ""), verdictChart(audit.barriers)),
+    steeringSections(),
+    section("Recorded barriers", coverage, verdictChart(audit.barriers)),
     costs.length > 0 &&
       section(
         "Removable barriers by cost",

@@ -1,6 +1,5 @@
 // The report, and look-ups in its tables.
 import { byId } from "./dom.js";
-import { shaderName } from "./format.js";
 
 /** @type {RunReport} */
 export const report = JSON.parse(byId("report").textContent ?? "");
@@ -53,14 +52,6 @@ export const mainGraph =
  */
 export function at(list, index) {
   return index === undefined ? undefined : list?.[index];
-}
-
-/** @param {GraphNode} node */
-export function nodeName(node) {
-  return (
-    shaderName(at(audit.shaders, node.shader)) ||
-    (at(audit.texts, node.command) ?? node.kind).replace(/^vkCmd/, "")
-  );
 }
 
 const SERIES = 8;

@@ -3,8 +3,9 @@
 
 # The modules become one, so each follows those whose values it needs while loading, and all share
 # one scope. Comments and indentation are dropped, as every report carries a copy.
-set(scripts dom format data parts search relations inspector surface layout graph_scene graph_view
-            lanes tracks timeline_view host_view overview findings barriers pipelines run main)
+set(scripts dom format data names parts search relations inspector surface layout graph_scene
+            graph_view lanes tracks timeline_view host_view overview findings steering barriers
+            pipelines timing run main)
 set(styles theme frame parts)
 
 function(join result suffix)

@@ -33,7 +33,7 @@ function sideCard(order, finding, side) {
       side.shader && h("span", "muted", ` ${side.command}`),
     ),
     facts([
-      ["Call", callStack(side.site)],
+      ["Call", callStack(side.site, 4)],
       ["Label", side.label],
       ["Touches", resource && [resourceName(resource), resource.part].filter(Boolean).join(", ")],
       ["Through", [binding, side.variable].filter(Boolean).join(", ")],
@@ -57,31 +57,40 @@ function cureBlock(cure) {
   return h("div", "", sentence(words), code.length > 0 && codeBlock(code.join("\n")));
 }
 
+/** After its title, a message has sentences, and code that is indented further. */
+function messageBlock(message = "") {
+  const lines = message.split("\n").slice(1);
+  /** @param {string} line */
+  const isCode = (line) => line.startsWith("    ");
+  const code = lines.filter(isCode).map((line) => line.trim());
+  const words = lines.filter((line) => !isCode(line)).join(" ");
+  return h("div", "", words, code.length > 0 && codeBlock(code.join("\n")));
+}
+
 /** @param {Finding} finding */
 function findingBody(finding) {
-  const { first, second, cause, cure, evidence, barrier } = finding;
+  const { first, second, cause, cure, evidence } = finding;
   const isExplained = Boolean(cause ?? evidence ?? cure);
-  const masks = Object.entries(barrier ?? {}).map(([name, flags]) => `.${name} = ${flags},`);
   return h(
     "div",
     "body",
     first &&
       second &&
       h("div", "sides", sideCard("First", finding, first), sideCard("Second", finding, second)),
-    !isExplained &&
-      h("pre", "message", finding.message?.replace(/^.*\n/, "").replace(/^ {2}/gm, "")),
+    !isExplained && messageBlock(finding.message),
     facts([
       ["Call", callStack(finding.site)],
       ["Label", finding.label],
       ["Both touch", finding.shared && sentence(finding.shared)],
       ["Not certain", finding.doubt && sentence(finding.doubt)],
+      ["To settle it", finding.settle && sentence(finding.settle)],
       [
         "Evidence",
         evidence &&
           sentence(evidence) + (finding.sampled ? ". The count is from a sample of the run." : ""),
       ],
       ["Cause", cause && sentence(cause)],
-      ["Cure", cureBlock(cure) ?? (masks.length > 0 && codeBlock(masks.join("\n")))],
+      ["Cure", cureBlock(cure)],
       ["At stake", formatGain(finding.gain) || formatTime(finding.at_stake_ns)],
       [
         "To silence it",

@@ -37,7 +37,10 @@ export function formatShare(share) {
 /** @param {Gain | undefined} gain */
 export function formatGain(gain) {
   if (!gain) return "";
-  return `${formatTime(gain.estimated_ns)} (${formatTime(gain.low_ns)} to ${formatTime(gain.high_ns)})`;
+  const [likely, low, high] = [gain.estimated_ns, gain.low_ns, gain.high_ns].map((ns) =>
+    formatTime(ns),
+  );
+  return low === high ? likely : `${likely} (${low} to ${high})`;
 }
 
 /** @param {Triple | undefined} size */
@@ -59,6 +62,11 @@ export function baseName(path) {
 export function framePlace(frame) {
   if (frame.file) return `${baseName(frame.file)}:${frame.line ?? 0}`;
   return `${baseName(frame.module ?? "?")}+0x${(frame.offset ?? 0).toString(16)}`;
+}
+
+/** The shortest text that a reader can find the code by. @param {Frame} frame */
+export function frameTitle(frame) {
+  return frame.file || !frame.function ? framePlace(frame) : frame.function;
 }
 
 /** @param {ShaderName | undefined} shader */

@@ -1,7 +1,8 @@
 // Draws the dependency graph, and only the part of it that is in sight.
-import { at, audit, nodeColor, nodeName } from "./data.js";
+import { at, audit, nodeColor } from "./data.js";
 import { formatSize, formatTime } from "./format.js";
 import { layOut, NODE_HEIGHT, NODE_WIDTH } from "./layout.js";
+import { nodeName } from "./names.js";
 import { matchesSearch } from "./search.js";
 
 /** @typedef {import("./surface.js").Surface} GraphSurface */
@@ -17,7 +18,7 @@ function nodeCaption(node) {
   const time = node.duration?.median_ns ?? (node.end_ns && node.end_ns - (node.start_ns ?? 0));
   const work = node.groups
     ? `${formatSize(node.groups)} ${formatSize(node.groups) === "1" ? "group" : "groups"}`
-    : node.kind;
+    : at(audit.texts, node.command);
   return [time && formatTime(time), at(audit.texts, node.label)?.split(" / ").at(-1) ?? work]
     .filter(Boolean)
     .join(" · ");
@@ -44,10 +45,10 @@ export class GraphScene {
   /** Starts at a readable size, on the first race if there is one. @param {number} width @param {number} height */
   open(width, height) {
     this.size = { width, height };
-    this.scale = Math.max(0.6, Math.min(1, this.roomAcross() / this.layout.width));
+    this.scale = Math.max(0.8, Math.min(1, this.roomAcross() / this.layout.width));
+    this.pan(0, 0);
     const [race] = this.relations.racing;
     if (race !== undefined) this.reveal(race);
-    this.pan(0, 0);
   }
 
   roomAcross() {

@@ -20,7 +20,7 @@ export function pickNode(base, id) {
 }
 
 /** @param {string} style @param {string} text */
-function legendKey(style, text) {
+export function legendKey(style, text) {
   return h("span", "key", h("i", style), text);
 }
 

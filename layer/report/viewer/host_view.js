@@ -16,7 +16,7 @@ function waitTable(sites) {
     sites.toSorted((a, b) => b.blocked_ns - a.blocked_ns),
     [
       { title: "Wait", cell: (site) => site.command },
-      { title: "Call", cell: (site) => callStack(site.site, 2) },
+      { title: "Call", cell: (site) => callStack(site.site, 4) },
       { title: "Times", value: (site) => site.calls, cell: (site) => formatCount(site.calls) },
       {
         title: "Host blocked",
@@ -48,9 +48,9 @@ export function hostView() {
     );
     const surface = new Surface("Submissions and host waits along time", scene);
     surface.element.classList.add("card");
-    surface.element.style.height = `${Math.min(scene.naturalHeight() + 44, MAX_HOST_HEIGHT)}px`;
+    surface.element.style.height = `${Math.min(scene.naturalHeight(), MAX_HOST_HEIGHT)}px`;
     const leftOut = timeline.left_out_submissions;
-    const note = `On the host's clock. ${leftOut ? `${plural(leftOut, "further submission")} are not drawn.` : ""}`;
+    const note = `On the host's clock. ${leftOut ? `Not drawn: ${plural(leftOut, "further submission")}.` : ""}`;
     return { surface, element: section("Queues and the host", note, surface.element) };
   });
   const sites = timelines.flatMap((timeline) => timeline.wait_sites);

@@ -1,7 +1,16 @@
 // The side panel: all about the selected command.
-import { at, audit, nodeColor, nodeName } from "./data.js";
+import { at, audit, nodeColor } from "./data.js";
 import { badge, facts, h, link, swatch } from "./dom.js";
-import { formatBytes, formatCount, formatSize, formatTime, resourceName } from "./format.js";
+import {
+  formatBytes,
+  formatCount,
+  formatSize,
+  formatTime,
+  plural,
+  resourceName,
+  shaderName,
+} from "./format.js";
+import { nodeName } from "./names.js";
 import { callStack } from "./parts.js";
 import { RELATIONS } from "./relations.js";
 
@@ -125,7 +134,8 @@ function durationOf({ duration, start_ns: start, end_ns: end }) {
 export function inspect(relations, node, base) {
   const { graph } = relations;
   const submission = at(graph.submissions, node.submission);
-  const size = at(audit.shaders, node.shader)?.workgroup_size;
+  const shader = at(audit.shaders, node.shader);
+  const size = shader?.workgroup_size;
   const groups = node.groups ? formatSize(node.groups) : "indirect";
   return [
     h(
@@ -143,10 +153,12 @@ export function inspect(relations, node, base) {
     ),
     facts([
       ["Unresolved", at(audit.texts, node.unresolved)],
+      ["Shader", shaderName(shader) !== nodeName(node) && (shader?.name ?? shader?.hash)],
       ["Label", at(audit.texts, node.label)],
       [
         "Groups",
-        node.kind === "dispatch" && (size ? `${groups}, of ${formatSize(size)} each` : groups),
+        node.kind === "dispatch" &&
+          (size ? `${groups}, of ${formatSize(size)} invocations each` : groups),
       ],
       ["Time", durationOf(node)],
       [
@@ -154,7 +166,7 @@ export function inspect(relations, node, base) {
         submission &&
           `command ${node.index ?? 0}, submission ${submission.number}, queue ${submission.queue ?? 0}`,
       ],
-      ["Call", callStack(at(audit.sites, node.site), 2)],
+      ["Call", callStack(at(audit.sites, node.site), 4)],
     ]),
     overlapList(relations, node, base),
     accessList(node),
@@ -163,15 +175,56 @@ export function inspect(relations, node, base) {
   ];
 }
 
+/** What the colours stand for, the longest or most frequent first. @param {Graph} graph @param {string} base */
+function colorKey(graph, base) {
+  /** @type {Map<string, { first: GraphNode, count: number, ns: number }>} */
+  const kinds = new Map();
+  for (const node of graph.nodes) {
+    const key = `${node.shader} ${nodeName(node)}`;
+    const kind = kinds.get(key) ?? { first: node, count: 0, ns: 0 };
+    kind.count++;
+    kind.ns += (node.end_ns ?? 0) - (node.start_ns ?? 0);
+    kinds.set(key, kind);
+  }
+  const rows = [...kinds.values()]
+    .sort((a, b) => b.ns - a.ns || b.count - a.count)
+    .slice(0, 2 * LISTED)
+    .map(({ first, count, ns }) =>
+      h(
+        "div",
+        "item",
+        swatch(nodeColor(first)),
+        h("span", "title", link(`${base}/${first.id}`, nodeName(first))),
+        ns > 0 && h("span", "number", formatTime(ns)),
+        h("span", "count", `${formatCount(count)}×`),
+      ),
+    );
+  return panelList("Commands", rows, kinds.size);
+}
+
 /** What the panel shows while nothing is selected. @param {GraphRelations} relations @param {string} base */
-export function inspectGraph({ graph, racing }, base) {
+export function inspectGraph({ graph }, base) {
   const levels = graph.nodes.reduce((most, node) => Math.max(most, node.level + 1), 0);
-  const races = [...racing]
+  const unordered = graph.edges.filter((edge) => !edge.ordered);
+  const races = unordered
     .slice(0, LISTED)
-    .map((id) => h("div", "item", nodeLink(graph.nodes[id], base)));
+    .map(({ kind, from, to }) =>
+      h(
+        "div",
+        "item",
+        badge(kind, "bad"),
+        h(
+          "span",
+          "title",
+          nodeLink(graph.nodes[from], base),
+          " → ",
+          nodeLink(graph.nodes[to], base),
+        ),
+      ),
+    );
   return [
     h("div", "eyebrow", "This graph"),
-    h("h3", "", `${formatCount(graph.nodes.length)} commands in ${formatCount(levels)} levels`),
+    h("h3", "", `${plural(graph.nodes.length, "command")} in ${plural(levels, "level")}`),
     h(
       "p",
       "muted",
@@ -181,9 +234,10 @@ export function inspectGraph({ graph, racing }, base) {
       ["Submitted", `${formatCount(graph.count ?? 1)}×`],
       ["Dependencies", formatCount(graph.edges.length)],
       ["Barriers", formatCount(graph.barriers?.length ?? 0)],
-      ["Measured", formatTime(graph.estimate?.measured_ns)],
+      ["In submissions", formatTime(graph.estimate?.measured_ns)],
       ["Critical path", formatTime(graph.critical_path_ns)],
     ]),
-    panelList("In a race", races, racing.size),
+    panelList("Not ordered", races, unordered.length),
+    colorKey(graph, base),
   ];
 }

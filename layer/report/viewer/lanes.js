@@ -10,17 +10,20 @@
  * @property {GraphNode} [node]
  * @property {number} [row]
  *
- * @typedef {{ title: string, note?: string, bars: Bar[] }} Track
+ * @typedef {{ at: number, color: string }} Mark
+ * @typedef {{ title: string, note?: string, bars: Bar[], marks?: Mark[] }} Track
  * @typedef {import("./surface.js").Surface} LaneSurface
  */
 import { matchesSearch } from "./search.js";
 
 const AXIS_HEIGHT = 34;
-const TITLE_HEIGHT = 30;
-const TRACK_GAP = 10;
+const TITLE_HEIGHT = 38;
+const TRACK_GAP = 14;
+const TOOLS_HEIGHT = 40;
 const SIDE = 18;
 const MAX_ROWS = 48;
-const MAX_ROW_HEIGHT = 24;
+const ROW_HEIGHT = 22;
+const MAX_ROW_HEIGHT = 44;
 const TICK_SPACING = 110;
 
 /** Gives each bar the first row that is free, and returns how many rows there are. @param {Bar[]} bars */
@@ -38,7 +41,7 @@ function packRows(bars) {
 export class LaneScene {
   from = 0;
   width = 1;
-  rowHeight = MAX_ROW_HEIGHT;
+  rowHeight = ROW_HEIGHT;
   /** @type {GraphNode | undefined} */
   selected;
 
@@ -63,8 +66,8 @@ export class LaneScene {
   /** The height at which no row is squeezed. */
   naturalHeight() {
     return this.tracks.reduce(
-      (sum, { rows }) => sum + TITLE_HEIGHT + TRACK_GAP + rows * MAX_ROW_HEIGHT,
-      AXIS_HEIGHT,
+      (sum, { rows }) => sum + TITLE_HEIGHT + TRACK_GAP + rows * ROW_HEIGHT,
+      AXIS_HEIGHT + TOOLS_HEIGHT,
     );
   }
 
@@ -132,7 +135,7 @@ export class LaneScene {
     ) {
       const x = Math.round(this.xOf(tick));
       surface.box("stripe-line", x, 10, 1, surface.height);
-      surface.text(this.formatTick(tick, step), x + 5, 17, {
+      surface.text(tick ? this.formatTick(tick, step) : "0", x + 5, 17, {
         color: "faint",
         room: surface.width - x - 8,
       });
@@ -150,7 +153,7 @@ export class LaneScene {
     const { context } = surface;
     context.globalAlpha = bar.node && matchesSearch(bar.node) === false ? 0.2 : 1;
     surface.box(bar.color, left, y, width, height);
-    if (width > 34 && height > 13)
+    if (width > 44 && height > 13)
       surface.text(bar.name, left + 5, y + height / 2 + 0.5, {
         color: "on-bar",
         weight: 500,
@@ -169,7 +172,7 @@ export class LaneScene {
     const rows = this.tracks.reduce((sum, track) => sum + track.rows, 0);
     this.rowHeight = Math.max(
       0.5,
-      Math.min(MAX_ROW_HEIGHT, MAX_ROW_HEIGHT + (surface.height - this.naturalHeight()) / rows),
+      Math.min(MAX_ROW_HEIGHT, ROW_HEIGHT + (surface.height - this.naturalHeight()) / rows),
     );
     this.drawAxis(surface);
     let top = AXIS_HEIGHT;
@@ -183,6 +186,8 @@ export class LaneScene {
       surface.text(track.note ?? "", SIDE + width + 10, top + 16, { size: 12 });
       track.top = top + TITLE_HEIGHT;
       for (const bar of track.bars) this.drawBar(surface, bar, track.top);
+      for (const mark of track.marks ?? [])
+        surface.box(mark.color, Math.round(this.xOf(mark.at)) - 1, track.top - 9, 2, 7);
       top = track.top + track.rows * this.rowHeight + TRACK_GAP;
     }
   }

@@ -4,8 +4,8 @@ export const NODE_WIDTH = 184;
 export const NODE_HEIGHT = 38;
 export const COLUMN_PITCH = NODE_WIDTH + 18;
 const ROW_PITCH = NODE_HEIGHT + 8;
-const BAND_MARGIN = 9;
-const MIN_COLUMNS = 8;
+const BAND_MARGIN = 12;
+const MIN_COLUMNS = 5;
 
 /** @typedef {{ level: number, top: number, bottom: number, ids: number[] }} Band */
 

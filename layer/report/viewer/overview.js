@@ -77,7 +77,7 @@ function figures() {
     ["Pipelines", report.pipelines?.length, "pipelines"],
     ["Barriers audited", audit.barriers?.audited, "barriers"],
     ["Removable barriers", totals.removable_barriers, "barriers"],
-    ["Inserted barriers", totals.inserted_barriers || undefined, "run"],
+    ["Inserted barriers", totals.inserted_barriers || undefined, "barriers"],
   ];
   const tiles = all
     .filter(([, value]) => value !== undefined)
@@ -133,7 +133,10 @@ function gaps() {
       gapRow(`${formatCount(leftOut)}×`, "Occurrences of causes for which the report had no room"),
     );
   if (!rows.length)
-    return section("Not checked", "Nothing: the accesses of every dispatch were placed.");
+    return section(
+      "Not checked",
+      "Nothing was left out: the accesses of every command were worked out.",
+    );
   return section("Not checked", "", h("div", { class: "card rows", id: "not-checked" }, rows));
 }
 
@@ -141,6 +144,8 @@ function parallelism() {
   const graph = graphs[mainGraph];
   if (!graph?.positions?.now) return undefined;
   const { now, without_removable: without, fewest, reordered } = graph.positions;
+  // With a race the graph needs more barriers than it has, which the findings say better.
+  if ((fewest ?? 0) > now || Math.min(without, reordered ?? now) === now) return undefined;
   /** @type {[string, number | undefined][]} */
   const steps = [
     ["As recorded", now],

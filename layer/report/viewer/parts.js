@@ -1,10 +1,10 @@
 // Pieces that several views show.
 import { findings, graphs, isRace, stakeOf, toneOf } from "./data.js";
 import { badge, emptyNote, h, link } from "./dom.js";
-import { formatCount, formatTime, framePlace, plural, sentence } from "./format.js";
+import { formatCount, formatTime, framePlace, frameTitle, plural, sentence } from "./format.js";
 
 /** @param {Frame[] | undefined} frames @param {number} [depth] */
-export function callStack(frames, depth = 3) {
+export function callStack(frames, depth = Infinity) {
   if (!frames?.length) return undefined;
   const lines = frames
     .slice(0, depth)
@@ -12,32 +12,46 @@ export function callStack(frames, depth = 3) {
       h(
         "li",
         { title: [frame.file ?? frame.module, frame.function].filter(Boolean).join("\n") },
-        h("span", "place", framePlace(frame)),
+        h("span", "place", frameTitle(frame)),
         " ",
-        h("span", "muted", frame.function),
+        h("span", "muted", frame.file ? frame.function : frame.function && framePlace(frame)),
       ),
     );
   return h("ol", "stack", lines);
 }
 
-/** @param {Finding} finding */
+/** Without what the badge and the place beside it say. @param {Finding} finding */
 export function findingTitle(finding) {
-  // The badge beside it says these words.
-  const title = (finding.title ?? finding.kind).replace(/^advice: /, "");
-  return sentence(title.replace(/^(?:certain|possible) race \(\w+, ([^)]*)\)/, "$1"));
+  const title = (finding.title ?? finding.kind)
+    .replace(/^advice: /, "")
+    .replace(/^(?:certain|possible) race \(\w+, ([^)]*)\)/, "$1");
+  const frame = finding.site?.[0];
+  if (!frame) return sentence(title);
+  const place = frame.file ? `${frame.file}:${frame.line}` : framePlace(frame);
+  const isCalled = title.includes(", called from ");
+  return sentence(
+    title
+      .replace(` at ${place} (${frame.function})`, () =>
+        isCalled || !frame.file ? ` in ${frame.function}` : "",
+      )
+      .replace(` at ${place}`, ""),
+  );
 }
 
 /** The badge, title and figures of a finding. @param {Finding} finding */
 export function findingLine(finding) {
   const frame = (finding.second?.site ?? finding.site)?.[0];
+  const title = findingTitle(finding);
   const stake = stakeOf(finding);
   return [
     badge(
-      isRace(finding) ? `${sentence(finding.certainty ?? "")} race` : "Advice",
+      isRace(finding)
+        ? `${sentence(finding.certainty ?? "")} race`
+        : sentence(finding.kind.replaceAll("_", " ")),
       toneOf(finding),
     ),
-    h("span", "title", findingTitle(finding)),
-    frame && h("span", "place muted", framePlace(frame)),
+    h("span", "title", title),
+    frame && !title.includes(frameTitle(frame)) && h("span", "place muted", frameTitle(frame)),
     !!stake &&
       h("span", { class: "stake", title: "Estimated time at stake" }, `≈ ${formatTime(stake)}`),
     h("span", { class: "count", title: "Occurrences" }, `${formatCount(finding.count)}×`),

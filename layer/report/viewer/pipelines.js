@@ -10,6 +10,7 @@ import {
   sentence,
   shaderName,
 } from "./format.js";
+import { dispatchersOf } from "./names.js";
 import { findingTitle, pageView } from "./parts.js";
 
 /** @param {Pipeline} pipeline */
@@ -34,7 +35,12 @@ function nameCell(pipeline) {
     h(
       "details",
       "",
-      h("summary", "", shaderName(pipeline)),
+      h(
+        "summary",
+        "",
+        shaderName(pipeline),
+        !pipeline.name && h("span", "muted", ` ${dispatchersOf(pipeline).slice(0, 2).join(", ")}`),
+      ),
       facts([
         ["Hash", h("code", "", pipeline.hash)],
         ["Subgroup size", pipeline.subgroup_size],

@@ -62,10 +62,10 @@ interface Finding {
   shader?: ShaderName;
   shared?: string;
   doubt?: string;
+  settle?: string;
   cause?: string;
   cure?: string;
   evidence?: string;
-  barrier?: Masks;
   sampled?: boolean;
   at_stake_ns?: number;
   gain?: Gain;
@@ -195,6 +195,43 @@ interface HostTimeline {
   waits: { site: number; begin_ns: number; end_ns: number; stall?: boolean }[];
 }
 
+interface Samples {
+  samples: number;
+  median_ns: number;
+  lower_quartile_ns: number;
+  upper_quartile_ns: number;
+}
+
+interface DeviceTiming {
+  name: string;
+  method: string;
+  refused_for_lack_of?: string;
+  caveat?: string;
+  resolution_ns: number;
+  changes_schedule?: boolean;
+  software_driver?: boolean;
+  calibration?: { error_ns: number };
+  overhead?: {
+    adds_commands: boolean;
+    host_ns_per_submission?: number;
+    device_per_submission?: Samples;
+    rewritten_shaders?: number;
+    compile_ns?: number;
+  };
+  submissions?: Samples;
+  untimed_submissions?: number;
+  timed_dispatches?: number;
+  overlapping_dispatches?: number;
+  untimed_dispatches?: { reason: string; count: number }[];
+}
+
+interface Insertion {
+  count: number;
+  message: string;
+  code?: string;
+  command?: Side;
+}
+
 interface RunReport {
   schema: number;
   version?: string;
@@ -210,10 +247,13 @@ interface RunReport {
   audit?: Audit;
   pipelines?: Pipeline[];
   timelines?: HostTimeline[];
-  timing?: { method: string; resolution_ns?: number; changes_schedule?: boolean } & Record<
-    string,
-    unknown
-  >;
+  timing?: {
+    method: string;
+    requested?: string;
+    changes_schedule?: boolean;
+    devices?: DeviceTiming[];
+  };
+  steering?: { insertions?: Insertion[]; not_cured?: Insertion[] };
 }
 
 type Child = Node | string | number | false | null | undefined;

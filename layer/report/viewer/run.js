@@ -1,27 +1,9 @@
 // How the run was made and measured.
 import { audit, report } from "./data.js";
-import { codeBlock, facts, h, section } from "./dom.js";
+import { facts, h, section } from "./dom.js";
 import { formatCount, formatTime, sentence } from "./format.js";
 import { pageView } from "./parts.js";
-
-const METHODS = new Map([
-  [
-    "host",
-    "From each submission until the host saw it finish. Nothing was added to the work, and single dispatches have no times.",
-  ],
-  [
-    "clock",
-    "Each shader read the device's clock. Dispatches overlap as they do without the layer.",
-  ],
-  [
-    "barriers",
-    "Timestamps at the barriers that were there. Dispatches between two barriers share one time.",
-  ],
-  [
-    "isolated",
-    "Each dispatch ran alone between barriers. That gives its own cost, but hides overlap and races.",
-  ],
-]);
+import { timingSection } from "./timing.js";
 
 /** Members with a view of their own. Any other, such as a mode's section, is listed as it is. */
 const SHOWN_ELSEWHERE = new Set([
@@ -35,6 +17,8 @@ const SHOWN_ELSEWHERE = new Set([
   "pipelines",
   "timelines",
   "timing",
+  "insertions",
+  "not_cured",
 ]);
 const MAX_LISTED_ITEMS = 50;
 
@@ -70,7 +54,9 @@ function memberTitle(key) {
 /** @param {object} members */
 function anyFacts(members) {
   return facts(
-    Object.entries(members).map(([key, value]) => [memberTitle(key), anyValue(key, value)]),
+    Object.entries(members)
+      .filter(([key]) => !SHOWN_ELSEWHERE.has(key))
+      .map(([key, value]) => [memberTitle(key), anyValue(key, value)]),
   );
 }
 
@@ -80,32 +66,19 @@ function runCard(title, ...children) {
 }
 
 export function runView() {
-  const timing = report.timing ?? { method: String(report.settings?.timing ?? "host") };
   const devices = (report.devices ?? []).map((device) =>
     h(
       "div",
       "",
       `${device.name}, Vulkan ${device.api_version}`,
-      device.software &&
-        h(
-          "div",
-          "muted",
-          "A software driver: races do not show in its results, and its times say little about a GPU.",
-        ),
+      device.software && h("div", "muted", "A software driver: races seldom show in its results."),
     ),
   );
   const others = Object.entries(report).filter(
     ([key, value]) => typeof value === "object" && !SHOWN_ELSEWHERE.has(key),
   );
   return pageView(
-    runCard(
-      "How the timing was measured",
-      h("p", "", METHODS.get(timing.method)),
-      anyFacts(timing),
-      audit.estimate?.basis && h("p", "muted", sentence(audit.estimate.basis)),
-      timing.method === "host" && h("p", "", "To time each dispatch, run again with:"),
-      timing.method === "host" && codeBlock("VKDEPS_TIMING=clock"),
-    ),
+    timingSection(),
     runCard(
       "The run",
       facts([
@@ -115,8 +88,12 @@ export function runView() {
         ["vkdeps", report.version],
       ]),
     ),
-    runCard("Totals", anyFacts(report.totals)),
-    others.map(([key, value]) => runCard(memberTitle(key), anyValue(key, value))),
-    runCard("Settings", anyFacts(report.settings ?? {})),
+    h(
+      "div",
+      "sides",
+      runCard("Totals", anyFacts(report.totals)),
+      runCard("Settings", anyFacts(report.settings ?? {})),
+      others.map(([key, value]) => runCard(memberTitle(key), anyValue(key, value))),
+    ),
   );
 }

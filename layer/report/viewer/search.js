@@ -1,7 +1,8 @@
 // One search over findings, pipelines and commands. The drawings fade what it does not match.
-import { at, audit, findings, graphs, nodeName, pipelines } from "./data.js";
+import { at, audit, findings, graphs, pipelines } from "./data.js";
 import { byId, fill, h, link } from "./dom.js";
 import { formatCount, framePlace, resourceName, shaderName } from "./format.js";
+import { nodeName } from "./names.js";
 import { findingTitle } from "./parts.js";
 
 const RESULTS_LISTED = 40;
@@ -24,6 +25,7 @@ function nodeWords(node) {
     `#${node.id}`,
     at(audit.texts, node.command),
     at(audit.texts, node.label),
+    at(audit.shaders, node.shader)?.name,
     at(audit.shaders, node.shader)?.hash,
     ...(at(audit.sites, node.site) ?? []).map(
       (frame) => `${framePlace(frame)} ${frame.function ?? ""}`,

@@ -2,7 +2,7 @@
 import { graphs, mainGraph, report } from "./data.js";
 import { fill, h, link } from "./dom.js";
 import { formatCount, formatTime } from "./format.js";
-import { pickNode } from "./graph_view.js";
+import { legendKey, pickNode } from "./graph_view.js";
 import { inspect, inspectGraph } from "./inspector.js";
 import { LaneScene } from "./lanes.js";
 import { graphPicker, noGraphNote, pageView } from "./parts.js";
@@ -43,7 +43,23 @@ export function timelineView() {
     element: h(
       "div",
       "workspace",
-      h("div", "stage", h("div", "toolbar", picker, note), surface.element),
+      h(
+        "div",
+        "stage",
+        h(
+          "div",
+          "toolbar",
+          picker,
+          h(
+            "span",
+            "legend",
+            legendKey("mark", "Barrier"),
+            legendKey("mark removable", "Removable"),
+            note,
+          ),
+        ),
+        surface.element,
+      ),
       panel,
     ),
     redraw: () => surface.redraw(),

@@ -1,6 +1,7 @@
 // What the timelines show: a graph as it ran and as it could run, and the host beside the queues.
-import { nodeColor, nodeName } from "./data.js";
+import { nodeColor } from "./data.js";
 import { formatShare, formatTime, framePlace, plural } from "./format.js";
+import { nodeName } from "./names.js";
 
 /** @typedef {import("./lanes.js").Track} LaneTrack */
 /** @typedef {import("./relations.js").Relations} TrackRelations */
@@ -45,13 +46,27 @@ function stepsOf(relations, isRelaxed) {
 /** @param {TrackRelations} relations @returns {[string, (node: GraphNode) => Span | undefined][]} */
 function schedules(relations) {
   if (isTimed(relations.graph)) {
+    // A graph's times start with its first submission, which may be long before any work.
+    const origin = relations.graph.nodes.reduce(
+      (least, node) =>
+        Math.min(
+          least,
+          node.start_ns ?? least,
+          node.relaxed?.[0] ?? least,
+          node.reordered?.[0] ?? least,
+        ),
+      Infinity,
+    );
+    /** @param {Span | undefined} span @returns {Span | undefined} */
+    const shift = (span) => span && [span[0] - origin, span[1] - origin];
     return [
       [
         "As run",
-        (node) => (node.end_ns === undefined ? undefined : [node.start_ns ?? 0, node.end_ns]),
+        (node) =>
+          node.end_ns === undefined ? undefined : shift([node.start_ns ?? 0, node.end_ns]),
       ],
-      ["Without the removable barriers", (node) => node.relaxed],
-      ["Reordered by level", (node) => node.reordered],
+      ["Without the removable barriers", (node) => shift(node.relaxed)],
+      ["Reordered by level", (node) => shift(node.reordered)],
     ];
   }
   const [recorded, relaxed] = [stepsOf(relations, false), stepsOf(relations, true)];
@@ -62,6 +77,19 @@ function schedules(relations) {
   ];
 }
 
+/**
+ * A mark where the work ahead of each barrier ends. Reordering would place barriers anew.
+ * @param {Graph} graph @param {number} schedule @param {(node: GraphNode) => Span | undefined} spanOf
+ */
+function barrierMarks({ nodes, barriers = [] }, schedule, spanOf) {
+  const kept = [barriers, barriers.filter((each) => each.verdict !== "removable"), []][schedule];
+  let [passed, end] = [0, 0];
+  return kept.map(({ before, verdict }) => {
+    for (; passed < before; passed++) end = Math.max(end, spanOf(nodes[passed])?.[1] ?? 0);
+    return { at: end, color: verdict === "removable" ? "warn" : "faint" };
+  });
+}
+
 /** @param {TrackRelations} relations @returns {LaneTrack[]} */
 export function graphTracks(relations) {
   const timed = isTimed(relations.graph);
@@ -70,7 +98,7 @@ export function graphTracks(relations) {
     const bars = relations.graph.nodes.flatMap((node) => {
       const span = spanOf(node);
       if (!span) return [];
-      const color = relations.racing.has(node.id) ? "bad" : nodeColor(node);
+      const color = relations.racing.has(node.id) ? "race-bar" : nodeColor(node);
       return [
         {
           start: span[0],
@@ -90,6 +118,7 @@ export function graphTracks(relations) {
     return {
       title,
       bars,
+      marks: barrierMarks(relations.graph, index, spanOf),
       note: end < actual ? `${length}, ${formatShare(1 - end / actual)} less` : length,
     };
   });
