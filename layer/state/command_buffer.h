@@ -103,8 +103,10 @@ WriteTarget push_target(CommandBuffer *buffer, Point point, VkPipelineLayout han
 
 static inline void push_constants(CommandBuffer *buffer, VkShaderStageFlags stages, uint32_t offset,
                                   uint32_t size, const void *values) {
-    if (offset < PLAN_MAX_PUSH_BYTES)
-        EACH_BIT (point, points_of_stages(stages))
-            memcpy(buffer->bindings[point].push + offset, values,
-                   MIN(size, PLAN_MAX_PUSH_BYTES - offset));
+    if (offset >= PLAN_MAX_PUSH_BYTES)
+        return;
+    size = MIN(size, PLAN_MAX_PUSH_BYTES - offset);
+    __asm__("" : "+r"(size)); // Knowing a bound, GCC copies with `rep movs`, which starts slowly.
+    EACH_BIT (point, points_of_stages(stages))
+        memcpy(buffer->bindings[point].push + offset, values, size);
 }

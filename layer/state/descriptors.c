@@ -227,12 +227,8 @@ static inline uint32_t find_run(const WriteTarget *target, uint32_t number, uint
     return (uint32_t)first;
 }
 
-static inline void store(Device *device, const WriteTarget *target, uint32_t index,
-                         Descriptor descriptor) {
-    if (UNLIKELY(target->set && target->set->has_wildcards))
-        wildcards_store(device, target->set, index, &descriptor);
-    else
-        target->descriptors->items[index] = descriptor;
+static inline bool has_wildcards(const WriteTarget *target) {
+    return target->set && target->set->has_wildcards;
 }
 
 typedef enum { SOURCE_NONE, SOURCE_BUFFER, SOURCE_BUFFER_VIEW, SOURCE_IMAGE } Source;
@@ -258,29 +254,39 @@ static inline Source source_of(VkDescriptorType type) {
 }
 
 // Template data need not be aligned, hence the copies.
-static inline Descriptor read_descriptor(Device *device, Source source, const char *data) {
+static inline void read_descriptor(Device *device, Source source, const char *data,
+                                   Descriptor *descriptor) {
     if (source == SOURCE_BUFFER) {
         VkDescriptorBufferInfo info;
         memcpy(&info, data, sizeof info);
-        return buffer_descriptor(FIND(device->buffers, info.buffer), info.offset, info.range);
+        set_buffer_descriptor(descriptor, FIND(device->buffers, info.buffer), info.offset,
+                              info.range);
+        return;
     }
     uint64_t view;
     memcpy(&view, data + (source == SOURCE_IMAGE ? offsetof(VkDescriptorImageInfo, imageView) : 0),
            sizeof view);
-    return view_descriptor(source == SOURCE_IMAGE ? &device->image_views : &device->buffer_views,
-                           view);
+    *descriptor = view_descriptor(
+        source == SOURCE_IMAGE ? &device->image_views : &device->buffer_views, view);
 }
 
-static inline void write_entry(Device *device, const WriteTarget *target,
-                               const VkDescriptorUpdateTemplateEntry *entry, const char *data) {
+static ALWAYS_INLINE void write_entry(Device *device, const WriteTarget *target,
+                                      const VkDescriptorUpdateTemplateEntry *entry,
+                                      const char *data) {
     Source source = data ? source_of(entry->descriptorType) : SOURCE_NONE;
     uint32_t count = entry->descriptorCount;
     uint32_t first = find_run(target, entry->dstBinding, entry->dstArrayElement, &count);
-    for (uint32_t i = 0; i < count; i++)
-        store(device, target, first + i,
-              source == SOURCE_NONE
-                  ? (Descriptor){0}
-                  : read_descriptor(device, source, data + entry->offset + i * entry->stride));
+    for (uint32_t i = 0; i < count; i++) {
+        Descriptor mirrored;
+        Descriptor *place =
+            UNLIKELY(has_wildcards(target)) ? &mirrored : &target->descriptors->items[first + i];
+        if (source == SOURCE_NONE)
+            *place = (Descriptor){0};
+        else
+            read_descriptor(device, source, data + entry->offset + i * entry->stride, place);
+        if (UNLIKELY(place == &mirrored))
+            wildcards_store(device, target->set, first + i, place);
+    }
 }
 
 void descriptors_write(Device *device, const WriteTarget *target,
@@ -310,6 +316,11 @@ void descriptors_copy(Device *device, const VkCopyDescriptorSet *copy) {
     uint32_t count = copy->descriptorCount;
     uint32_t source = find_run(&from, copy->srcBinding, copy->srcArrayElement, &count);
     uint32_t first = find_run(&to, copy->dstBinding, copy->dstArrayElement, &count);
-    for (uint32_t i = 0; i < count; i++)
-        store(device, &to, first + i, from.descriptors->items[source + i]);
+    for (uint32_t i = 0; i < count; i++) {
+        Descriptor descriptor = from.descriptors->items[source + i];
+        if (UNLIKELY(has_wildcards(&to)))
+            wildcards_store(device, to.set, first + i, &descriptor);
+        else
+            to.descriptors->items[first + i] = descriptor;
+    }
 }

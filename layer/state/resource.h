@@ -99,13 +99,26 @@ void swapchain_add_images(Device *device, VkSwapchainKHR handle, const VkImage *
                           uint32_t count);
 
 // `size` may be VK_WHOLE_SIZE. Clamped to the buffer, which may be NULL.
+// In place: a copy of a whole that was just put together would stall on its loads.
+static inline void set_buffer_descriptor(Descriptor *descriptor, const Resource *buffer,
+                                         uint64_t offset, uint64_t size) {
+    if (UNLIKELY(!buffer)) {
+        *descriptor = (Descriptor){0};
+        return;
+    }
+    Range whole = buffer->range;
+    uint64_t begin = MIN(add_saturating(whole.begin, offset), whole.end);
+    descriptor->range.begin = begin;
+    descriptor->range.end = MIN(add_saturating(begin, size), whole.end);
+    descriptor->resource = buffer;
+    descriptor->generation = atomic_load_explicit(&buffer->object.generation, memory_order_relaxed);
+    descriptor->texel_bytes = 0;
+}
+
 static inline Descriptor buffer_descriptor(const Resource *buffer, uint64_t offset, uint64_t size) {
-    if (!buffer)
-        return (Descriptor){0};
-    uint64_t begin = MIN(add_saturating(buffer->range.begin, offset), buffer->range.end);
-    return (Descriptor){.range = {begin, MIN(add_saturating(begin, size), buffer->range.end)},
-                        .resource = buffer,
-                        .generation = buffer->object.generation};
+    Descriptor descriptor;
+    set_buffer_descriptor(&descriptor, buffer, offset, size);
+    return descriptor;
 }
 
 // A live buffer descriptor with a dynamic offset added.
