@@ -90,6 +90,7 @@ typedef struct {
     uint32_t first, count;
     const char *unresolved;
     const char *unobserved; // Static text: why the prediction stands after all. Else NULL.
+    const char *omission;   // Likewise, for a part of it.
 } Observation;
 
 struct Log {

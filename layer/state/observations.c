@@ -4,8 +4,8 @@
 
 // Exchanges the accesses of the two.
 static void exchange(Command *command, Observation *observation) {
-    Observation former = {observation->command, command->first, command->count,
-                          command->unresolved};
+    Observation former = {observation->command, command->first, command->count, command->unresolved,
+                          .omission = observation->omission};
     command->first = observation->first;
     command->count = observation->count;
     command->unresolved = observation->unresolved;
@@ -58,5 +58,5 @@ Command log_predicted(const Log *log, uint32_t index) {
 
 const char *log_unobserved(const Log *log, uint32_t index) {
     const Observation *kept = find_displaced(log, index);
-    return kept ? kept->unobserved : NULL;
+    return !kept ? NULL : kept->unobserved ? kept->unobserved : kept->omission;
 }

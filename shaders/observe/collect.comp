@@ -1,17 +1,17 @@
 // Empties the table of layer/spirv/rewrite/observe/format.h into the host's ring. Building the
-// layer needs no shader compiler, so after a change, remake layer/active/observe/collect.inc with
-// `glslc -O --target-env=vulkan1.1 -mfmt=num`.
+// layer needs no shader compiler, so after a change, run `shaders/observe/embed`.
 #version 450
 #extension GL_EXT_buffer_reference : require
 
 layout(local_size_x = 128) in;
 
 layout(buffer_reference, buffer_reference_align = 16) buffer Quads { uvec4 at[]; };
-layout(buffer_reference, buffer_reference_align = 8) buffer Header { uint home_count, cursor; };
+layout(buffer_reference, buffer_reference_align = 8) buffer Header { uint cursor; };
 
 layout(push_constant) uniform Parameters {
     Header header;
     Quads keys, pages, ring;
+    uint window_slots; // These come first. Their records have the key (0, slot, 0, 0).
     uint slot_count, ring_mask;
     uint limit; // The host has not read the ring from here on.
 };
@@ -21,15 +21,21 @@ const uint QUADS_PER_PAGE = 32;
 // A record is the key; a mask of the page's quads that are not empty and one of those that are
 // not full either; and then the latter.
 void collect(uint slot) {
-    uvec4 key = keys.at[slot];
-    if (key.x == 0)
-        return;
+    uvec4 key = uvec4(0, slot, 0, 0);
+    if (slot >= window_slots) {
+        key = keys.at[slot];
+        if (key.x == 0)
+            return;
+        keys.at[slot] = uvec4(0);
+    }
     uint first = slot * QUADS_PER_PAGE, present = 0, mixed = 0;
     for (uint i = 0; i < QUADS_PER_PAGE; i++) {
         uvec4 quad = pages.at[first + i];
         present |= uint(quad != uvec4(0)) << i;
         mixed |= uint(quad != uvec4(~0u)) << i;
     }
+    if (present == 0)
+        return;
     mixed &= present;
     uint size = 2 + bitCount(mixed), at = atomicAdd(header.cursor, size);
     bool fits = int(limit - (at + size)) >= 0;
@@ -43,7 +49,6 @@ void collect(uint slot) {
             ring.at[at++ & ring_mask] = pages.at[first + i];
         pages.at[first + i] = uvec4(0);
     }
-    keys.at[slot] = uvec4(0);
 }
 
 void main() {

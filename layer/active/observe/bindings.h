@@ -14,10 +14,14 @@ typedef struct {
 } ProbeBinding;
 
 typedef struct {
-    uint64_t skipped; // As in ObserveBlock: the prediction stands for these probes.
+    uint64_t skipped; // The prediction stands for these probes. Bits as in ObserveBlock.
     uint32_t count;
     ProbeBinding bindings[]; // Then the copied descriptors.
 } Watch;
+
+static inline bool watch_skips(const Watch *watch, uint32_t probe) {
+    return watch->skipped >> MIN(probe, 63) & 1;
+}
 
 // Adds one to the payload of the buffer's log, at `*index`. NULL if memory ran out.
 Watch *watch_record(CommandBuffer *buffer, const ProbeTable *probes, uint32_t *index);

@@ -3,18 +3,21 @@
 #include "active/filter.h"
 #include "active/observe/prediction.h"
 #include "active/observe/summary.h"
+#include "active/observe/windows.h"
 #include "base/settings.h"
 #include "state/observations.h"
 
 static const char NO_MEMORY[] = "memory ran out";
 static const char NO_TABLE[] = "the memory that VKDEPS_OBSERVE_MIB allows could not be had";
-static const char OVER_BUDGET[] = "its record did not fit in the memory of VKDEPS_OBSERVE_MIB";
 static const char UNFINISHED[] = "the host had not seen it finish";
 static const char MIXED[] = "several executions of its command buffer ran together";
 
 typedef struct {
     Visit visit;
-    uint32_t first_dispatch; // The key of block i has this number plus i.
+    Owners owners;
+    bool intrudes;           // A command buffer of it may mark the table of another queue.
+    uint64_t intrusions;     // The table's, at submission.
+    const char *omissions[]; // For each block, from windows_place().
 } RunNotes;
 
 static Flight *find_flight(const Flights *flights, uint64_t submission) {
@@ -49,25 +52,77 @@ static uint32_t take_numbers(Flights *flights, uint32_t count) {
     return first;
 }
 
+// Without `plan` if the shader has been destroyed.
+static Watched watched_of(const Flights *flights, const Batch *batch, const Block *block) {
+    const Log *log = batch->logs.items[block->execution];
+    const Shader *shader = command_shader(&log->commands.items[block->command]);
+    return (Watched){flights->device,
+                     log,
+                     log_predicted(log, block->command),
+                     shader ? shader->analysis->info : NULL,
+                     shader ? shader->analysis->probes : NULL,
+                     watch_of(log, block),
+                     flights->has_odd_samplers,
+                     (const ObserveBlock *)block->data};
+}
+
+static bool is_fillable(const Batch *batch, const Block *block) {
+    return block->data && !block->is_shared &&
+           command_shader(&batch->logs.items[block->execution]->commands.items[block->command]);
+}
+
+static void fill_blocks(Flights *flights, const Batch *batch, const Run *run, RunNotes *notes) {
+    VEC_EACH (block, run->blocks) {
+        notes->intrudes |= block->is_shared;
+        if (is_fillable(batch, block))
+            notes->visit.has_sparse |= watched_of(flights, batch, block).probes->has_sparse;
+    }
+    for (uint32_t i = 0; i < run->blocks.count; i++) {
+        const Block *block = &run->blocks.items[i];
+        if (!is_fillable(batch, block))
+            continue;
+        Watched watched = watched_of(flights, batch, block);
+        ObserveBlock *parameters = (ObserveBlock *)block->data;
+        parameters->watched = ~watched.watch->skipped;
+        parameters->dispatch = notes->owners.first_dispatch + i;
+        notes->omissions[i] =
+            windows_place(&watched, &flights->constants, &notes->visit, &notes->owners, parameters);
+    }
+    VEC_EACH (block, run->blocks)
+        if (notes->visit.has_sparse && is_fillable(batch, block))
+            visit_place_sparse(&notes->visit, (ObserveBlock *)block->data);
+}
+
+// A command buffer that runs on two queues at once may read the other's block, and so mark the
+// other's table. Until it has finished, and the table has been cleared, that is not to be trusted.
+static void intrude(Flights *flights, const Table *own, bool begins) {
+    VEC_EACH (each, flights->tables.each) {
+        Table *table = *each;
+        if (table == own)
+            continue;
+        table->intruders = begins ? table->intruders + 1 : MAX(table->intruders, 1) - 1;
+        table->intrusions++;
+        table->is_clear = false;
+    }
+}
+
 void flights_fill(Flights *flights, const Batch *batch, Run *run) {
     bool has_blocks = false;
     VEC_EACH (block, run->blocks)
         has_blocks |= block->data != NULL;
-    RunNotes *notes = need_flight(flights, batch) && has_blocks ? NEW(RunNotes) : NULL;
+    RunNotes *notes = need_flight(flights, batch) && has_blocks
+                          ? mem_new(1, sizeof *notes + run->blocks.count * sizeof(const char *))
+                          : NULL;
     if (!notes || !visit_begin(&flights->tables, run->queue, &notes->visit)) {
         free(notes);
         return;
     }
     run->user = notes;
-    notes->first_dispatch = take_numbers(flights, run->blocks.count);
-    for (uint32_t i = 0; i < run->blocks.count; i++) {
-        const Block *block = &run->blocks.items[i];
-        if (block->data && !block->is_shared)
-            *(ObserveBlock *)block->data =
-                (ObserveBlock){notes->visit.table->memory.address,
-                               watch_of(batch->logs.items[block->execution], block)->skipped,
-                               notes->first_dispatch + i};
-    }
+    notes->owners = (Owners){take_numbers(flights, run->blocks.count), run->blocks.count};
+    notes->intrusions = notes->visit.table->intrusions;
+    fill_blocks(flights, batch, run, notes);
+    if (notes->intrudes)
+        intrude(flights, notes->visit.table, true);
 }
 
 void flights_record(const Flights *flights, const Run *run, VkCommandBuffer commands, bool is_end) {
@@ -76,27 +131,20 @@ void flights_record(const Flights *flights, const Run *run, VkCommandBuffer comm
         visit_record(&flights->tables, &notes->visit, commands, is_end);
 }
 
-static Observation read_dispatch(Flights *flights, Flight *flight, const Block *block,
-                                 Bitmap pages) {
-    const Log *log = flight->batch->logs.items[block->execution];
-    const Shader *shader = command_shader(&log->commands.items[block->command]);
+static Observation read_dispatch(Flights *flights, Flight *flight, const Block *block, Bitmap pages,
+                                 const char *omission) {
+    Watched watched = watched_of(flights, flight->batch, block);
     Observation seen = {block->command, flight->accesses.accesses.count};
-    if (!shader)
+    if (!watched.plan)
         return (Observation){block->command, .unobserved = "its shader was destroyed too early"};
-    Watched watched = {flights->device,
-                       log,
-                       log_predicted(log, block->command),
-                       shader->analysis->info,
-                       shader->analysis->probes,
-                       watch_of(log, block),
-                       flights->has_odd_samplers};
     uint64_t failures = mem_failure_count();
     pages_sort((Page *)pages.begin, (uint32_t)(pages.end - pages.begin));
     seen.unresolved = footprint_add(&watched, pages, &flight->accesses);
     seen.count = flight->accesses.accesses.count - seen.first;
     seen.unobserved = mem_failure_count() == failures ? NULL : NO_MEMORY;
+    seen.omission = omission;
     if (settings.check_prediction && !seen.unobserved) {
-        CommandRef ref = {log, block->command, 0, flight->submission, flight->batch->queue};
+        CommandRef ref = {watched.log, block->command, 0, flight->submission, flight->batch->queue};
         summary_count(TALLY_CHECKED, 1);
         summary_count(TALLY_WRONG,
                       !prediction_check(&watched, &ref,
@@ -127,35 +175,37 @@ static void read_blocks(Flights *flights, Flight *flight, const Run *run, const 
             continue;
         outcome.observation.unobserved = block_failure(block, failure);
         if (!outcome.observation.unobserved)
-            outcome.observation = read_dispatch(flights, flight, block, pages);
+            outcome.observation = read_dispatch(flights, flight, block, pages,
+                                                ((const RunNotes *)run->user)->omissions[i]);
         (void)VEC_PUSH(flight->outcomes, outcome);
     }
 }
 
-// A command buffer that ran on two queues at once may have marked the wrong table while that was
-// being emptied.
-static void distrust_tables(Flights *flights) {
-    VEC_EACH (table, flights->tables.each)
-        (*table)->is_clear &= flights->tables.each.count == 1;
+// NULL, or why the run's marks cannot be read.
+static const char *read_pages(Flights *flights, const Run *run, Records *records) {
+    RunNotes *notes = run->user;
+    flights->pages.count = 0;
+    if (!notes)
+        return NO_TABLE;
+    const Table *table = notes->visit.table;
+    if (notes->intrudes)
+        intrude(flights, table, false);
+    if (!visit_end(&flights->tables, &notes->visit, !run->is_lost, records))
+        return OVER_BUDGET;
+    if (table->intruders || table->intrusions != notes->intrusions)
+        return "a command buffer ran on two queues at once";
+    return pages_read(records, &notes->owners, &flights->pages) ? NULL : NO_MEMORY;
 }
 
 void flights_collect(Flights *flights, const Run *run) {
     RunNotes *notes = run->user;
     Flight *flight = find_flight(flights, run->submission);
     Records records = {0};
-    uint32_t foreign = 0;
-    const char *failure = notes ? NULL : NO_TABLE;
-    flights->pages.count = 0;
-    if (notes && !visit_end(&flights->tables, &notes->visit, !run->is_lost, &records))
-        failure = OVER_BUDGET;
-    else if (notes && flight &&
-             !pages_read(&records, notes->first_dispatch, run->blocks.count, &flights->pages,
-                         &foreign))
-        failure = NO_MEMORY;
-    if (foreign)
-        distrust_tables(flights);
+    const char *failure = read_pages(flights, run, &records);
     if (flight)
         read_blocks(flights, flight, run, &records, failure);
+    if (notes)
+        VEC_FREE(notes->owners.windows);
     free(notes);
 }
 
@@ -168,6 +218,12 @@ static const Observation *take_outcome(Flight *flight, uint32_t execution, uint3
         return NULL;
     flight->next_outcome++;
     return &next->observation;
+}
+
+static void note_fallback(const Flights *flights, const Command *command, const char *reason) {
+    summary_add_fallback(command_shader(command), reason);
+    device_lose_coverage(flights->device, "not_observed",
+                         "dispatches that were left to static tracking");
 }
 
 void flights_apply(Flights *flights, const Batch *batch, Log *log) {
@@ -191,9 +247,9 @@ void flights_apply(Flights *flights, const Batch *batch, Log *log) {
             summary_count(TALLY_PREDICTED, 1);
             continue;
         } else if (!seen || seen->unobserved) {
-            summary_add_fallback(command_shader(command), (seen ? seen : &missing)->unobserved);
-            device_lose_coverage(flights->device, "not_observed",
-                                 "dispatches that were left to static tracking");
+            note_fallback(flights, command, (seen ? seen : &missing)->unobserved);
+        } else if (seen->omission == OVER_BUDGET) {
+            note_fallback(flights, command, OVER_BUDGET);
         } else {
             summary_count(TALLY_WATCHED, 1);
         }
@@ -218,6 +274,7 @@ void flights_end_batch(Flights *flights, const Batch *batch) {
 void flights_free(Flights *flights) {
     HASH_FREE(flights->all, flight_free);
     VEC_FREE(flights->pages);
+    VEC_FREE(flights->constants.buffers);
     tables_free(&flights->tables);
 }
 

@@ -1,6 +1,7 @@
 // A held batch, and what has come back for its dispatches. Under the device's lock.
 #pragma once
 
+#include "active/observe/constants.h"
 #include "active/observe/pages.h"
 
 // A dispatch's cookie is the distance from its payload to its Watch, or this if it needs none.
@@ -25,6 +26,7 @@ typedef struct {
     const char *obstacle; // Why nothing can be watched on this device, or NULL.
     _Atomic bool has_odd_samplers;
     Tables tables;
+    Constants constants;
     Flight *all;
     Pages pages;
     uint32_t next_dispatch;

@@ -24,15 +24,6 @@ typedef struct {
     uint32_t row_length, reach_right, rows_down;
 } Reader;
 
-bool slots_alike(const PlanSlot *a, const PlanSlot *b) {
-    return a->effect == b->effect && a->target == b->target &&
-           (a->target == TARGET_ADDRESS || (a->set == b->set && a->binding == b->binding));
-}
-
-static const PlanSlot *predicted_slot(const Watched *watched, const Access *access) {
-    return access->slot < watched->plan->slot_count ? &watched->plan->slots[access->slot] : NULL;
-}
-
 static void add_once(Reader *reader, const Access *access) {
     Log *out = reader->out;
     for (uint32_t i = reader->first; i < MIN(out->accesses.count, reader->first + PLAN_MAX_SLOTS);
@@ -138,9 +129,9 @@ static PointerTarget target_of(const Watched *watched, VkDeviceAddress address) 
                                      : NULL;
         if (!buffer || !ranges_overlap(buffer->range, access->bound))
             continue;
-        PointerTarget target = {address,
-                                buffer->device_address - (buffer->range.begin - access->bound.begin),
-                                buffer_descriptor(buffer, 0, VK_WHOLE_SIZE)};
+        PointerTarget target = {
+            address, buffer->device_address - (buffer->range.begin - access->bound.begin),
+            buffer_descriptor(buffer, 0, VK_WHOLE_SIZE)};
         target.whole.range = access->bound;
         if (address - target.start < access->bound.end - access->bound.begin)
             return target;
@@ -267,8 +258,11 @@ static void read_bitmap(Reader *reader, Bitmap bitmap) {
 }
 
 static bool is_unwatched(const Watched *watched, uint32_t probe) {
+    uint32_t window = watched->probes->probes[probe].window;
+    if (window != NO_WINDOW)
+        return !watched->block->windows[window].address;
     return watched->probes->probes[probe].precision == PRECISION_NONE ||
-           watched->watch->skipped >> MIN(probe, 63) & 1;
+           watch_skips(watched->watch, probe);
 }
 
 // What is not the shader's, such as indirect arguments, and what its probes left to the prediction.

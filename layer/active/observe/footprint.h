@@ -13,14 +13,17 @@ typedef struct {
     const ProbeTable *probes;
     const Watch *watch;
     bool has_odd_samplers; // Some sampler does not fit SamplePart.
+    const ObserveBlock *block;
 } Watched;
 
 static inline const Access *predicted_accesses(const Watched *watched) {
     return watched->log->accesses.items + watched->command.first;
 }
 
+// NULL for an access that is not the shader's.
+static inline const PlanSlot *predicted_slot(const Watched *watched, const Access *access) {
+    return access->slot < watched->plan->slot_count ? &watched->plan->slots[access->slot] : NULL;
+}
+
 // Adds them to `out`. Returns NULL, or why some accesses cannot be placed.
 const char *footprint_add(const Watched *watched, Bitmap pages, Log *out);
-
-// Whether the two use one binding, or both a pointer, in the same way.
-bool slots_alike(const PlanSlot *a, const PlanSlot *b);

@@ -18,7 +18,7 @@ typedef struct DeviceObserver {
 
 // Equal shaders get equal probes, so the first to finish provides them.
 static void rewrite(void *context, Rewriter *rewriter, const Shader *shader, void **twin_data) {
-    ProbeTable *probes = observe_pass(rewriter), *none = NULL;
+    ProbeTable *probes = observe_pass(rewriter, shader->analysis->info), *none = NULL;
     Analysis *analysis = (Analysis *)shader->analysis;
     (void)context;
     if (!atomic_compare_exchange_strong(&analysis->probes, &none, probes))
@@ -60,7 +60,7 @@ static uint64_t prepare_dispatch(void *context, CommandBuffer *buffer, const Com
         return 0;
     watch->skipped = needless_probes(buffer->log, command, twin_data);
     *cookie = index - command->payload;
-    return sizeof(ObserveBlock);
+    return sizeof(ObserveBlock) + ((const ProbeTable *)twin_data)->window_count * sizeof(Window);
 }
 
 static void fill(void *context, Device *device, const Batch *batch, Run *run) {
@@ -82,6 +82,7 @@ static void notify(void *context, Device *device, const Notice *notice) {
     DeviceObserver *observer = context;
     switch (notice->type) {
     case NOTICE_SUBMIT:
+        constants_note_writes(&observer->flights.constants, notice->batch);
         overwrites_submit(&observer->overwrites, notice->batch);
         break;
     case NOTICE_EXECUTION:
@@ -119,6 +120,7 @@ void observe_request(Device *device, DeviceRequest *request) {
         observer->flights.obstacle = "the device lacks a feature that the rewritten shaders need";
     }
     observer->flights.device = observer->flights.tables.device = device;
+    observer->flights.constants.device = device;
     observer->overwrites.device = observer->readbacks.device = device;
     device->observer = observer;
 }

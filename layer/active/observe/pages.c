@@ -15,32 +15,48 @@ static Page page_at(const Records *records, uint32_t position) {
     return page;
 }
 
-#define EACH_PAGE(page, records)                                                     \
-    for (Page page = page_at(records, (records)->begin);                             \
-         (page).position - 2 - (records)->begin < (records)->end - (records)->begin; \
-         (page) = page_at(records, (page).position + (uint32_t)__builtin_popcount((page).mixed)))
+static PageKey window_key(const Owners *owners, uint32_t slot) {
+    uint32_t low = 0, high = owners->windows.count;
+    if (!high)
+        return (PageKey){0};
+    while (high - low > 1) {
+        uint32_t middle = low + (high - low) / 2;
+        *(owners->windows.items[middle].slot <= slot ? &low : &high) = middle;
+    }
+    PageKey key = owners->windows.items[low].key;
+    key.page += slot - owners->windows.items[low].slot;
+    return key;
+}
 
-// A counting sort.
-bool pages_read(const Records *records, uint32_t first_dispatch, uint32_t dispatch_count,
-                Pages *pages, uint32_t *foreign) {
-    uint32_t *starts = NEW_ARRAY(uint32_t, (size_t)dispatch_count + 1), total = 0;
-    if (!starts)
-        return false;
-    EACH_PAGE(page, records)
-    starts[MIN(page.key.dispatch - first_dispatch, dispatch_count)]++;
-    *foreign = starts[dispatch_count];
-    for (uint32_t i = 0; i < dispatch_count; i++) {
-        total += starts[i];
-        starts[i] = total - starts[i];
+static bool decode(const Records *records, const Owners *owners, Pages *pages) {
+    for (uint32_t at = records->begin; at - records->begin < records->end - records->begin;) {
+        Page page = page_at(records, at);
+        at = page.position + (uint32_t)__builtin_popcount(page.mixed);
+        if (!page.key.dispatch)
+            page.key = window_key(owners, page.key.source);
+        page.key.dispatch -= owners->first_dispatch;
+        if (page.key.dispatch < owners->dispatch_count && !VEC_PUSH(*pages, page))
+            return false;
     }
+    return true;
+}
+
+// A counting sort, with the spare half of the vector as its source.
+bool pages_read(const Records *records, const Owners *owners, Pages *pages) {
+    uint32_t *starts = NEW_ARRAY(uint32_t, (size_t)owners->dispatch_count + 1);
     pages->count = 0;
-    bool has_room = VEC_RESERVE(*pages, total);
-    EACH_PAGE(page, records) {
-        page.key.dispatch -= first_dispatch;
-        if (has_room && page.key.dispatch < dispatch_count)
-            pages->items[starts[page.key.dispatch]++] = page;
+    bool has_room = starts && decode(records, owners, pages) && VEC_RESERVE(*pages, pages->count);
+    pages->count *= has_room;
+    if (pages->count) {
+        Page *unsorted =
+            memcpy(pages->items + pages->count, pages->items, pages->count * sizeof *pages->items);
+        for (uint32_t i = 0; i < pages->count; i++)
+            starts[unsorted[i].key.dispatch + 1]++;
+        for (uint32_t i = 1; i < owners->dispatch_count; i++)
+            starts[i] += starts[i - 1];
+        for (uint32_t i = 0; i < pages->count; i++)
+            pages->items[starts[unsorted[i].key.dispatch]++] = unsorted[i];
     }
-    pages->count = has_room ? total : 0;
     free(starts);
     return has_room;
 }

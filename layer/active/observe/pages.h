@@ -11,11 +11,21 @@ typedef struct {
 
 typedef VEC(Page) Pages;
 
-// Fills `pages` in order of dispatch. A key names its dispatch as `first_dispatch` plus a number
-// below `dispatch_count`, which replaces it here. Other pages are counted in `*foreign` and left
-// out. False if memory ran out.
-bool pages_read(const Records *records, uint32_t first_dispatch, uint32_t dispatch_count,
-                Pages *pages, uint32_t *foreign);
+// The key that the first page of a window would have if it were sparse.
+typedef struct {
+    uint32_t slot;
+    PageKey key;
+} WindowKey;
+
+// Whose the pages of a run are.
+typedef struct {
+    uint32_t first_dispatch, dispatch_count; // The key of block i has the first plus i.
+    VEC(WindowKey) windows;                  // In order of slots.
+} Owners;
+
+// Fills `pages` in order of dispatch, with the number of the block in each key. Pages of other runs
+// are left out. False if memory ran out.
+bool pages_read(const Records *records, const Owners *owners, Pages *pages);
 // Orders the pages of one dispatch by source, element and page.
 void pages_sort(Page *pages, uint32_t count);
 

@@ -11,10 +11,12 @@ enum {
     SLOT_BYTES = sizeof(PageKey) + PAGE_BYTES,
 };
 
+const char OVER_BUDGET[] = "its record did not fit in the memory of VKDEPS_OBSERVE_MIB";
+
 // The push constants of shaders/observe/collect.comp.
 typedef struct {
     VkDeviceAddress header, keys, pages, ring;
-    uint32_t slot_count, ring_mask, limit;
+    uint32_t window_slots, slot_count, ring_mask, limit;
 } Parameters;
 
 // Those beneath the instrument, which would otherwise take the collector for the application's.
@@ -52,7 +54,7 @@ static bool create_collector(Tables *tables) {
 static bool take_memory(Device *device, Table *table, uint64_t share) {
     uint64_t slots = MIN((share - TABLE_HEADER_BYTES) / SLOT_BYTES, MAX_SLOTS);
     uint64_t quads = MIN(BIT(63 - __builtin_clzll(share / sizeof(Quad))), MAX_RING_QUADS);
-    table->home_count = (uint32_t)slots - table_slot_count(0);
+    table->slot_count = (uint32_t)slots;
     table->ring_mask = (uint32_t)quads - 1;
     if (!heap_take(instrument_device_heap(device), TABLE_HEADER_BYTES + slots * SLOT_BYTES,
                    &table->memory))
@@ -93,6 +95,31 @@ bool visit_begin(Tables *tables, const Queue *queue, Visit *visit) {
     return true;
 }
 
+static VkDeviceAddress key_address(const Table *table, uint64_t slot) {
+    return table->memory.address + TABLE_HEADER_BYTES + slot * sizeof(PageKey);
+}
+
+static VkDeviceAddress page_address(const Table *table, uint64_t slot) {
+    return key_address(table, table->slot_count) + slot * PAGE_BYTES;
+}
+
+// Half is left for sparse probes, if the run has any. The last slot is never cleared.
+bool visit_place_window(Visit *visit, Window *window, uint32_t *slot) {
+    uint32_t slots = visit->table->slot_count, pages = window->count / PAGE_BITS;
+    if (visit->window_slots + pages > (visit->has_sparse ? slots / 2 : slots - 1))
+        return false;
+    *slot = visit->window_slots;
+    window->address = page_address(visit->table, *slot);
+    visit->window_slots += pages;
+    return true;
+}
+
+void visit_place_sparse(const Visit *visit, ObserveBlock *block) {
+    block->keys = key_address(visit->table, visit->window_slots);
+    block->pages = page_address(visit->table, visit->window_slots);
+    block->home_count = visit->table->slot_count - visit->window_slots - MAX_SEARCH_STEPS - 1;
+}
+
 static void barrier(const DeviceFunctions *vk, VkCommandBuffer commands) {
     const VkPipelineStageFlags stages =
         VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
@@ -108,26 +135,20 @@ static void barrier(const DeviceFunctions *vk, VkCommandBuffer commands) {
 static void record_clearing(const DeviceFunctions *vk, const Table *table,
                             VkCommandBuffer commands) {
     const Span *memory = &table->memory;
-    TableHeader header = {table->home_count};
+    uint64_t kept = table->has_cursor ? TABLE_HEADER_BYTES : 0;
     barrier(vk, commands);
-    vk->CmdUpdateBuffer(commands, memory->buffer, memory->offset,
-                        table->has_cursor ? offsetof(TableHeader, ring_cursor) : sizeof header,
-                        &header);
-    vk->CmdFillBuffer(commands, memory->buffer, memory->offset + TABLE_HEADER_BYTES,
-                      memory->bytes - TABLE_HEADER_BYTES, 0);
+    vk->CmdFillBuffer(commands, memory->buffer, memory->offset + kept, memory->bytes - kept, 0);
     barrier(vk, commands);
 }
 
 static void record_collector(const Tables *tables, const Visit *visit, VkCommandBuffer commands) {
     const DeviceFunctions *vk = functions_of(tables);
     const Table *table = visit->table;
-    uint32_t slots = table_slot_count(table->home_count);
-    VkDeviceAddress keys = table->memory.address + TABLE_HEADER_BYTES;
-    Parameters parameters = {table->memory.address, keys,  keys + (uint64_t)slots * sizeof(PageKey),
-                             table->ring.address,   slots, table->ring_mask,
-                             visit->limit};
-    VkBufferCopy copy = {table->memory.offset + offsetof(TableHeader, ring_cursor),
-                         visit->cursor.offset, sizeof(uint32_t)};
+    uint32_t slots = visit->has_sparse ? table->slot_count : visit->window_slots;
+    Parameters parameters = {table->memory.address, key_address(table, 0), page_address(table, 0),
+                             table->ring.address,   visit->window_slots,   slots,
+                             table->ring_mask,      visit->limit};
+    VkBufferCopy copy = {table->memory.offset, visit->cursor.offset, sizeof(uint32_t)};
     barrier(vk, commands);
     vk->CmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, tables->collector);
     vk->CmdPushConstants(commands, tables->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,

@@ -6,6 +6,8 @@
 #include "active/instrument/instrument.h"
 #include "spirv/rewrite/observe/format.h"
 
+extern const char OVER_BUDGET[]; // As a reason why a dispatch was not observed.
+
 typedef struct {
     uint32_t words[4];
 } Quad;
@@ -13,10 +15,12 @@ typedef struct {
 typedef struct {
     const Queue *queue;
     Span memory, ring;
-    uint32_t home_count, ring_mask;
+    uint32_t slot_count, ring_mask;
     uint32_t ring_read; // Counts quads, and wraps round.
     bool is_clear;      // By the time that the next run starts.
     bool has_cursor, is_broken;
+    uint32_t intruders;  // Runs on other queues that may mark it,
+    uint64_t intrusions; // and how often one has begun or ended.
 } Table;
 
 typedef struct {
@@ -32,6 +36,8 @@ typedef struct {
     Span cursor;    // Gets the ring's cursor after the run.
     uint32_t limit; // Of the ring.
     bool clears;
+    uint32_t window_slots; // The first of the table's. Sparse probes get the rest.
+    bool has_sparse;
 } Visit;
 
 // The records of one run. Positions wrap round.
@@ -42,6 +48,10 @@ typedef struct {
 
 // False if the budget or the driver does not allow it.
 bool visit_begin(Tables *tables, const Queue *queue, Visit *visit);
+// Gives the window an address for its `count`, and tells its first slot. False if there is no room.
+bool visit_place_window(Visit *visit, Window *window, uint32_t *slot);
+// After all windows.
+void visit_place_sparse(const Visit *visit, ObserveBlock *block);
 void visit_record(const Tables *tables, const Visit *visit, VkCommandBuffer commands, bool is_end);
 // False if there are no records. They are valid until the queue's next submission.
 bool visit_end(const Tables *tables, Visit *visit, bool has_run, Records *records);

@@ -67,7 +67,8 @@ static void mark_element(Observer *observer, const Origin *origin, uint32_t poin
     const Marker *marker = &observer->marker;
     uint32_t index = origin->is_physical ? first_index(observer, origin, pointer)
                                          : element_index(observer, origin);
-    probes_mark(observer, origin, manner, (Mark){.index = index, .count = CONSTANT(1)});
+    probes_mark(observer, origin, manner,
+                (Mark){.index = index, .count = CONSTANT(1), .known_count = 1});
 }
 
 static void find_shape(Shape *shape, Layout layout, Manner *manner) {
@@ -95,7 +96,11 @@ void watch_pointee(Observer *observer, uint32_t pointer, Manner manner) {
     }
     uint32_t first = first_index(observer, &origin, pointer), shift = observer->unit_shift;
     for (const Piece *piece = shape.pieces; piece < shape.pieces + shape.count; piece++) {
-        Mark mark = {.index = first, .count = CONSTANT(piece->bytes >> shift)};
+        uint32_t steps = (origin.steps | piece->offset) >> shift | PAGE_BITS;
+        Mark mark = {.index = first,
+                     .count = CONSTANT(piece->bytes >> shift),
+                     .known_count = piece->bytes >> shift,
+                     .alignment = steps & -steps};
         if (piece->offset)
             mark.index = WIDE(IAdd, first, WIDE_CONSTANT(piece->offset >> shift));
         if (piece->rows > 1) {

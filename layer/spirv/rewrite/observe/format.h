@@ -1,7 +1,9 @@
 // What a rewritten shader and the host agree on. shaders/observe/collect.comp reads it too.
 //
-// Each probe of each dispatch has a sparse bitmap with 64-bit indices. Its pages lie in one hash
-// table that all dispatches of a queue share, so memory goes only to what is touched.
+// Each probe of each dispatch has a bitmap, whose pages lie in a table that a queue's dispatches
+// share. A *dense* probe gets a window: consecutive pages for all that it is predicted to touch. A
+// *sparse* one has 64-bit indices and finds its pages by hashing, so only what it touches takes
+// any.
 #pragma once
 
 #include <stdint.h>
@@ -13,7 +15,7 @@ enum {
     // A search takes at most this many steps, and may run that far past the last home slot. One
     // that fails gets the slot after those, which is never read.
     MAX_SEARCH_STEPS = 96,
-    TABLE_HEADER_BYTES = 256, // Then come all keys, and then all pages.
+    TABLE_HEADER_BYTES = 256, // The collector's cursor. Then come all keys, and then all pages.
 };
 
 // An index is a device address or an offset, in units, or a texel. A descriptor's array element
@@ -32,18 +34,16 @@ typedef struct {
 } PageKey;
 
 typedef struct {
-    uint32_t home_count;  // Of slots that a search may start at.
-    uint32_t ring_cursor; // The collector's.
-} TableHeader;
+    uint64_t address;
+    uint32_t first, count; // Of indices, in whole pages. Marks outside these are dropped.
+} Window;
 
-// One dispatch's parameters. If `table` is 0 nothing is recorded.
+// One dispatch's parameters. With zeros nothing is recorded.
 typedef struct {
-    uint64_t table;
-    uint64_t skipped; // A bit for each of the first 63 probes, and one for all others.
+    uint64_t keys, pages; // Of the slots that sparse probes may take.
+    uint64_t watched;     // A bit for each of the first 63 probes, and one for all others.
+    uint32_t home_count;  // Of slots that a search may start at.
     uint32_t dispatch;
     uint32_t is_lost; // Set by the shader if the table had no room.
+    _Alignas(sizeof(Window)) Window windows[];
 } ObserveBlock;
-
-static inline uint32_t table_slot_count(uint32_t home_count) {
-    return home_count + MAX_SEARCH_STEPS + 1;
-}

@@ -45,6 +45,7 @@ static void advance(Observer *observer, Origin *origin, uint32_t index, uint32_t
     const Marker *marker = &observer->marker;
     if (origin->is_physical)
         return;
+    origin->steps |= stride;
     uint32_t bytes = UINT(IMul, value_as_uint(observer, index), CONSTANT(stride));
     origin->where.offset = UINT(IAdd, origin->where.offset, bytes);
 }
@@ -58,7 +59,7 @@ static void step(Observer *observer, Origin *origin, uint32_t index) {
         return;
     }
     uint64_t member = 0;
-    uint32_t offset, stride;
+    uint32_t offset = 0, stride;
     module_constant(module, index, &member);
     if (!layout_step(module, &origin->layout, (uint32_t)member, &offset, &stride))
         rewrite_fail(observer->rewriter, "a type in a buffer has no stated layout");
@@ -66,6 +67,7 @@ static void step(Observer *observer, Origin *origin, uint32_t index) {
         advance(observer, origin, index, stride);
     else if (offset && !origin->is_physical)
         origin->where.offset = UINT(IAdd, origin->where.offset, CONSTANT(offset));
+    origin->steps |= offset;
 }
 
 static void follow_chain(Observer *observer, Origin *origin, Inst chain) {

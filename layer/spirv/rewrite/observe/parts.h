@@ -24,16 +24,19 @@ typedef struct {
     Marker marker;
     Rewriter *rewriter;
     const Module *module;
+    const PlanInfo *plan;
     Words resources; // The variables that have a binding.
-    uint32_t unit_shift;
-    uint32_t work; // Left before the module counts as hostile.
+    uint32_t unit_shift, window_count;
+    bool is_unrolled; // It has many accesses, or asks the driver for them.
+    uint32_t work;    // Left before the module counts as hostile.
     Relay *relays;
     struct Group *groups;
     VEC(Probe) probes;
 
     // Of the instruction at hand.
     Inst inst;
-    uint64_t line;   // Equal for instructions that may share a probe.
+    uint64_t line; // Equal for instructions that may share a probe.
+    bool has_source;
     bool is_decoder; // It runs inside a cooperative matrix's decode function.
 } Observer;
 
@@ -42,6 +45,7 @@ typedef struct {
     bool is_physical;
     Whereabouts where; // Not for a physical pointer.
     Layout layout;     // Of what it points to.
+    uint32_t steps;    // The bits of all numbers whose multiples make up the offset.
 } Origin;
 
 // origin.c

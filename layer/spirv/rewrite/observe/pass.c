@@ -183,6 +183,13 @@ static uint32_t count_accesses(const Module *module) {
     return count;
 }
 
+static bool asks_for_unrolling(const Module *module) {
+    EACH_INST (inst, module, module->first_function, module->word_count)
+        if (inst.opcode == SpvOpLoopMerge && inst_word(inst, 3) & SpvLoopControlUnrollMask)
+            return true;
+    return false;
+}
+
 // The file and line that hold after `inst`, as one number; 0 for none.
 static uint64_t line_after(const Module *module, Inst inst, uint64_t line) {
     if (inst.opcode == SpvOpLine)
@@ -197,12 +204,14 @@ static uint64_t line_after(const Module *module, Inst inst, uint64_t line) {
 static void watch_functions(Observer *observer, const uint8_t *roles) {
     const Module *module = observer->module;
     bool keeps_apart = count_accesses(module) <= MAX_SEPARATE_ACCESSES;
+    observer->is_unrolled = !keeps_apart || asks_for_unrolling(module);
     for (uint32_t i = 0; i < module->functions.count; i++) {
         const ModuleFunction *function = &module->functions.items[i];
         uint64_t line = 0;
         observer->is_decoder = roles[i] == ROLE_DECODER;
         EACH_INST (inst, module, function->begin, roles[i] ? function->end : 0) {
             line = line_after(module, inst, line);
+            observer->has_source = line != 0;
             observer->line = line || !keeps_apart ? line : inst.offset;
             if (!observer->rewriter->error)
                 watch(observer, inst);
@@ -210,8 +219,9 @@ static void watch_functions(Observer *observer, const uint8_t *roles) {
     }
 }
 
-ProbeTable *observe_pass(Rewriter *rewriter) {
-    Observer observer = {marker_begin(rewriter), rewriter, rewriter->module, .work = MAX_WORK};
+ProbeTable *observe_pass(Rewriter *rewriter, const PlanInfo *plan) {
+    Observer observer = {marker_begin(rewriter), rewriter, rewriter->module, plan,
+                         .work = MAX_WORK};
     uint8_t *roles = NEW_ARRAY(uint8_t, rewriter->module->functions.count);
     refuse_capabilities(rewriter);
     probes_find_resources(&observer);

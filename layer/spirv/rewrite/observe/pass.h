@@ -5,4 +5,4 @@
 #include "spirv/rewrite/rewriter.h"
 
 // The caller frees the result, whose names point into the module. NULL if the rewrite has failed.
-ProbeTable *observe_pass(Rewriter *rewriter);
+ProbeTable *observe_pass(Rewriter *rewriter, const PlanInfo *plan);

@@ -3,7 +3,7 @@
 
 #include "spirv/plan.h"
 
-enum { MAX_PROBES = 4096 };
+enum { MAX_PROBES = 4096, NO_WINDOW = UINT16_MAX };
 
 typedef enum {
     PRECISION_EXACT,   // It marks what is touched.
@@ -20,10 +20,18 @@ typedef struct {
     PlanSlot slot; // `unknown` says why it is not exact.
     uint32_t instruction_count;
     uint8_t precision, sample_part;
+    uint16_t window; // Its number in the block, or NO_WINDOW for a sparse probe.
 } Probe;
 
 typedef struct ProbeTable {
-    uint32_t count;
+    uint32_t count, window_count;
+    bool has_sparse;
     uint32_t unit_shift; // A mark in a buffer stands for 1 << unit_shift bytes.
     Probe probes[];
 } ProbeTable;
+
+// Whether the two use one binding, or both a pointer, in the same way.
+static inline bool slots_alike(const PlanSlot *a, const PlanSlot *b) {
+    return a->effect == b->effect && a->target == b->target &&
+           (a->target == TARGET_ADDRESS || (a->set == b->set && a->binding == b->binding));
+}

@@ -8,7 +8,7 @@ typedef struct {
     uint64_t line;
     uint32_t set, binding;
     uint8_t target, layer_axis, effect, atomic_bytes, precision, sample_part;
-    uint16_t is_dynamic;
+    bool is_dynamic, is_dense;
 } GroupKey;
 
 // One probe; or, if the variable is known only at run time, one for each resource.
@@ -69,8 +69,23 @@ static PlanSlot slot_of(const Module *module, uint32_t variable) {
     return slot;
 }
 
-static void add_probe(Observer *observer, uint32_t variable, Manner manner) {
-    Probe probe = {slot_of(observer->module, variable), 0, manner.precision, manner.sample_part};
+// A window suits one buffer whose bounds are predicted. An unrolled shader gets one regardless, as
+// a search at each of its accesses takes drivers very long to compile; but not one for each line.
+static bool wants_window(Observer *observer, const Origin *origin, const PlanSlot *slot) {
+    if (slot->target > TARGET_STORAGE_BUFFER || observer->is_decoder ||
+        origin->where.element != rewrite_uint(observer->rewriter, 0))
+        return false;
+    if (observer->is_unrolled && !observer->has_source)
+        return true;
+    for (uint32_t i = 0; i < observer->plan->slot_count; i++)
+        if (observer->plan->slots[i].unknown && slots_alike(&observer->plan->slots[i], slot))
+            return false;
+    return true;
+}
+
+static void add_probe(Observer *observer, uint32_t variable, Manner manner, bool is_dense) {
+    Probe probe = {slot_of(observer->module, variable), 0, manner.precision, manner.sample_part,
+                   is_dense ? (uint16_t)observer->window_count++ : NO_WINDOW};
     probe.slot.effect = manner.effect;
     probe.slot.atomic_bytes = manner.atomic_bytes;
     probe.slot.unknown = manner.unknown;
@@ -83,6 +98,7 @@ static void add_probe(Observer *observer, uint32_t variable, Manner manner) {
 
 static const Group *group_of(Observer *observer, const Origin *origin, Manner manner) {
     PlanSlot slot = slot_of(observer->module, origin->variable);
+    slot.effect = manner.effect;
     GroupKey key = {observer->probes.count < MAX_PROBES / 2 ? observer->line : 0,
                     slot.set,
                     slot.binding,
@@ -92,7 +108,8 @@ static const Group *group_of(Observer *observer, const Origin *origin, Manner ma
                     manner.atomic_bytes,
                     manner.precision,
                     manner.sample_part,
-                    !origin->variable && !origin->is_physical};
+                    !origin->variable && !origin->is_physical,
+                    wants_window(observer, origin, &slot)};
     Group *group;
     HASH_FIND(hh, observer->groups, &key, sizeof key, group);
     if (group)
@@ -108,7 +125,7 @@ static const Group *group_of(Observer *observer, const Origin *origin, Manner ma
     }
     for (uint32_t i = 0; i < (key.is_dynamic ? observer->resources.count : 1); i++)
         add_probe(observer, key.is_dynamic ? observer->resources.items[i] : origin->variable,
-                  manner);
+                  manner, key.is_dense);
     return group;
 }
 
@@ -127,8 +144,10 @@ void probes_mark(Observer *observer, const Origin *origin, Manner manner, Mark m
     mark.probe = CONSTANT(group->first);
     if (group->key.is_dynamic)
         mark.probe = UINT(IAdd, mark.probe, origin->where.ordinal);
-    if (manner.precision != PRECISION_NONE)
-        marker_call(&observer->marker, mark, group->first);
+    if (group->key.is_dense)
+        dense_mark(&observer->marker, mark, observer->probes.items[group->first].window);
+    else if (manner.precision != PRECISION_NONE)
+        sparse_mark(&observer->marker, mark, group->first);
 }
 
 uint32_t element_index(Observer *observer, const Origin *origin) {
@@ -140,7 +159,8 @@ ProbeTable *probes_finish(Observer *observer) {
     size_t bytes = observer->probes.count * sizeof(Probe);
     ProbeTable *table = observer->rewriter->error ? NULL : mem_new(1, sizeof *table + bytes);
     if (table) {
-        *table = (ProbeTable){observer->probes.count, observer->unit_shift};
+        *table = (ProbeTable){observer->probes.count, observer->window_count,
+                              observer->marker.mark != 0, observer->unit_shift};
         if (bytes)
             memcpy(table->probes, observer->probes.items, bytes);
     } else {
