@@ -20,6 +20,9 @@ add_library(vkdeps_layer MODULE ${hook_sources})
 target_link_libraries(vkdeps_layer PRIVATE vkdeps_active)
 # The loader closes a layer with its last instance, but one report covers the whole process.
 target_link_options(vkdeps_layer PRIVATE LINKER:-z,nodelete LINKER:--as-needed)
+if(NOT VKDEPS_SANITIZE AND NOT VKDEPS_FUZZ) # Their runtime is in the application.
+  target_link_options(vkdeps_layer PRIVATE LINKER:-z,defs)
+endif()
 set_target_properties(vkdeps_layer PROPERTIES OUTPUT_NAME VkLayer_vkdeps
                       LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 install(TARGETS vkdeps_layer DESTINATION "${CMAKE_INSTALL_LIBDIR}")

@@ -39,6 +39,10 @@ bool platform_is_setuid(void) {
     return getauxval(AT_SECURE);
 }
 
+bool platform_ignores_variable(const char *name) {
+    return platform_is_setuid() && getenv(name);
+}
+
 char *const *platform_environment(void) {
     static char *const nothing[] = {NULL};
     return environ && !platform_is_setuid() ? environ : nothing;

@@ -27,6 +27,7 @@ void platform_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_c
 void platform_break_into_debugger(void); // Does nothing unless one is attached.
 char *const *platform_environment(void); // "NAME=value" up to a NULL. Empty in a setuid process.
 bool platform_is_setuid(void);
+bool platform_ignores_variable(const char *name); // It is set, but the process is setuid.
 
 // The results of these two are released with free(). On failure they are NULL and errno says why.
 char *platform_absolute_path(const char *path);

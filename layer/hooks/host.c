@@ -2,6 +2,7 @@
 #include "state/host.h"
 #include "active/observe/observe.h"
 #include "hooks/hooks.h"
+#include "hooks/process.h"
 #include "report/report.h"
 
 CREATE_HOOK(CreateSemaphore, VkSemaphoreCreateInfo, VkSemaphore,
@@ -36,7 +37,7 @@ static void end_call(Device *device, HostCall *call, bool succeeded) {
         learn;                                                   \
         report_deliver(device);                                  \
     }                                                            \
-    return result
+    return process_check_loss(device, result)
 
 RESULT_HOOK WaitForFences(VkDevice handle, uint32_t count, const VkFence *fences, VkBool32 all,
                           uint64_t timeout) {

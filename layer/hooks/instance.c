@@ -124,6 +124,11 @@ __attribute__((visibility("default"))) VKAPI_ATTR VkResult VKAPI_CALL
 vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface *pVersionStruct) {
     if (pVersionStruct->loaderLayerInterfaceVersion < 2)
         return VK_ERROR_INITIALIZATION_FAILED;
+    // The loader obeys this variable there too, which would let any user aim privileged writes.
+    if (platform_ignores_variable("VKDEPS")) {
+        platform_say("ignoring VKDEPS in a setuid process");
+        return VK_ERROR_INITIALIZATION_FAILED;
+    }
     pVersionStruct->loaderLayerInterfaceVersion = 2;
     pVersionStruct->pfnGetInstanceProcAddr = GetInstanceProcAddr;
     pVersionStruct->pfnGetDeviceProcAddr = GetDeviceProcAddr;

@@ -116,6 +116,14 @@ static void analyse_parked(Device *device) {
     lock_release(&device->lock);
 }
 
+VkResult process_check_loss(Device *device, VkResult result) {
+    if (UNLIKELY(result == VK_ERROR_DEVICE_LOST)) {
+        analyse_parked(device);
+        report_deliver(device);
+    }
+    return result;
+}
+
 // Many applications destroy nothing. The driver may be gone by now, so nothing here calls it.
 __attribute__((destructor)) static void finish_process(void) {
     registry_each_device(analyse_parked);

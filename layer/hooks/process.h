@@ -9,3 +9,6 @@ void process_start(const VkInstanceCreateInfo *info);
 void process_request(Device *device, DeviceRequest *request);
 // Lets every part of the layer listen to a new device.
 void process_attach(Device *device);
+// Returns `result`. If it says that the device is lost, first reports on the work that will now
+// never be seen to finish, as the application may be about to abort.
+VkResult process_check_loss(Device *device, VkResult result);

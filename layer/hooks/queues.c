@@ -2,6 +2,7 @@
 // brings the process down, and no other thread can see it finish before the layer knows of it.
 #include "active/steer/steer.h"
 #include "hooks/hooks.h"
+#include "hooks/process.h"
 #include "report/report.h"
 #include "state/chain.h"
 #include "state/queue.h"
@@ -38,10 +39,10 @@ static void end_analysis(Device *device, Queue *queue, Call call, VkFence fence)
     report_deliver(device);
 }
 
-static VkResult end_submission(Queue *queue, VkResult result) {
+static VkResult end_submission(Device *device, Queue *queue, VkResult result) {
     if (queue && queue->is_internally_synchronized)
         lock_release(&queue->submit_lock);
-    return result;
+    return process_check_loss(device, result);
 }
 
 static void submit_work(Batch *batch, uint32_t index, uint32_t buffer_count, Additions *additions) {
@@ -98,7 +99,7 @@ RESULT_HOOK QueueSubmit(VkQueue handle, uint32_t count, const VkSubmitInfo *info
     VkResult result =
         device->next.QueueSubmit(handle, count, additions_apply(&additions, infos, count), fence);
     additions_free(&additions);
-    return end_submission(queue, result);
+    return end_submission(device, queue, result);
 }
 
 RESULT_HOOK QueueSubmit2(VkQueue handle, uint32_t count, const VkSubmitInfo2 *infos,
@@ -126,7 +127,7 @@ RESULT_HOOK QueueSubmit2(VkQueue handle, uint32_t count, const VkSubmitInfo2 *in
     VkResult result =
         device->next.QueueSubmit2(handle, count, additions_apply2(&additions, infos, count), fence);
     additions_free(&additions);
-    return end_submission(queue, result);
+    return end_submission(device, queue, result);
 }
 
 RESULT_HOOK QueueBindSparse(VkQueue handle, uint32_t count, const VkBindSparseInfo *infos,
@@ -142,7 +143,7 @@ RESULT_HOOK QueueBindSparse(VkQueue handle, uint32_t count, const VkBindSparseIn
         batch_submit(batch);
     }
     end_analysis(device, queue, call, fence);
-    return end_submission(queue, device->next.QueueBindSparse(handle, count, infos, fence));
+    return end_submission(device, queue, device->next.QueueBindSparse(handle, count, infos, fence));
 }
 
 RESULT_HOOK QueuePresentKHR(VkQueue handle, const VkPresentInfoKHR *info) {
@@ -159,7 +160,7 @@ RESULT_HOOK QueuePresentKHR(VkQueue handle, const VkPresentInfoKHR *info) {
         batch_add_signal(batch, FIND(device->fences, fences->pFences[i]), 0, ALL_STAGES);
     batch_submit(batch);
     end_analysis(device, queue, call, VK_NULL_HANDLE);
-    return end_submission(queue, device->next.QueuePresentKHR(handle, info));
+    return end_submission(device, queue, device->next.QueuePresentKHR(handle, info));
 }
 
 // An acquire follows the image's present, so it is analysed in the order of that one's queue.

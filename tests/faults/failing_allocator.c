@@ -1,14 +1,26 @@
 // Linked into a copy of the layer with --wrap, so that only the layer's own allocations fail.
 //   FAULT_ALLOCATION=N      The Nth fails.
 //   FAULT_ALLOCATION=N-     The Nth and all after it fail.
-//   FAULT_ALLOCATION=count  None fails, and each prints a line.
+//   FAULT_ALLOCATION=count  None fails, and each prints its callers.
 #include <errno.h>
+#include <execinfo.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+// Only the offsets in their pages, which are the same in every run.
+static void print_callers(void) {
+    void *frames[6];
+    int count = backtrace(frames, 6);
+    printf("allocation ");
+    for (int i = 1; i < count; i++)
+        printf("%03x", (unsigned)((uintptr_t)frames[i] & 0xfff));
+    putchar('\n');
+}
 
 static bool fails(void) {
     static atomic_long made;
@@ -16,7 +28,7 @@ static bool fails(void) {
     long number = ++made, chosen = strtol(which, NULL, 10);
     bool failing = chosen && (number == chosen || (number > chosen && strchr(which, '-')));
     if (!chosen)
-        puts("allocation");
+        print_callers();
     if (failing) {
         puts("failed");
         errno = ENOMEM;

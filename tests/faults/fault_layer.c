@@ -1,5 +1,5 @@
 // A layer that sits next to the driver and makes it misbehave, for one instance and one device.
-//   FAULT_LOSE_AT=N    The Nth submission and every wait after it lose the device.
+//   FAULT_LOSE_AT=NAME The device is lost from the first call of a command such as QueueSubmit.
 //   FAULT_REPEAT=1     Layouts that are defined alike share a handle, and handles count from 1 in
 //                      each type. Only for the null driver, which never looks at them.
 //   FAULT_TRACE=1      Prints the calls that reach the driver.
@@ -15,7 +15,6 @@ static PFN_vkGetInstanceProcAddr next_instance_function;
 static PFN_vkGetDeviceProcAddr next_device_function;
 static VkInstance the_instance;
 static VkDevice the_device;
-static long submissions;
 
 // Every command here takes at most eleven integers or pointers, so one signature forwards them all.
 #define PARAMETERS                                                                             \
@@ -37,10 +36,11 @@ typedef uintptr_t AnyCommand(PARAMETERS);
 // clang-format on
 
 static bool device_is_lost(const char *name) {
-    const char *limit = getenv("FAULT_LOSE_AT");
-    bool submits = strstr(name, "Submit"), waits = strstr(name, "Wait") || strstr(name, "Status");
-    submissions += submits;
-    return limit && (submits || waits) && submissions >= strtol(limit, NULL, 10);
+    static bool lost;
+    const char *first = getenv("FAULT_LOSE_AT");
+    lost |= first && strstr(name, first);
+    return lost && (strstr(name, "Submit") || strstr(name, "Wait") || strstr(name, "Status") ||
+                    strstr(name, "Counter") || strstr(name, "Results"));
 }
 
 #define DEFINE_HOOK(name)                                                              \

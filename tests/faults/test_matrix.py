@@ -3,14 +3,9 @@
 import pytest
 
 from support.machine import LOADERS
+from support.modes import each_mode
 from support.scenarios import RACE, TOUR
 
-SETTINGS = [
-    *(("mode", mode) for mode in ("report", "fix", "serialize", "relax")),
-    *(("timing", timing) for timing in ("clock", "barriers", "isolated")),
-    ("access", "observed"),
-]
-each_setting = pytest.mark.parametrize(("key", "value"), SETTINGS)
 each_driver = pytest.mark.parametrize("driver", ["lavapipe26", "lavapipe22", "swiftshader"])
 
 
@@ -24,16 +19,16 @@ def check(lab, scenario, **options):
     )
 
 
-@each_setting
+@each_mode
 @each_driver
 @pytest.mark.parametrize("loader", LOADERS)
 @pytest.mark.parametrize("validation", ["above", "below"])
-def test_tour(lab, key, value, driver, loader, validation):
-    check(lab, TOUR, driver=driver, loader=loader, validation=validation, **{key: value})
+def test_tour(lab, settings, driver, loader, validation):
+    check(lab, TOUR, driver=driver, loader=loader, validation=validation, **settings)
 
 
-@each_setting
+@each_mode
 @each_driver
-def test_vulkan_1_0_without_features(lab, key, value, driver):
+def test_vulkan_1_0_without_features(lab, settings, driver):
     scenario = f"device api=1.0 features=0 debug_utils=0; fill A; barrier; {RACE}"
-    check(lab, scenario, driver=driver, **{key: value})
+    check(lab, scenario, driver=driver, **settings)

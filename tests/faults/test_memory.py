@@ -1,54 +1,82 @@
 """Each allocation of the layer fails in turn."""
 
+import shutil
+
 import pytest
 
 from support.machine import BUILD
+from support.modes import each_blend
 from support.scenarios import RACE, TOUR
 
 LIBRARY = BUILD / "tests/faults/liblayer_short_of_memory.so"
 SHORT = f"fill A; barrier; {RACE}"
-ACTIVE = {
-    "relax-clock": {"mode": "relax", "timing": "clock"},
-    "fix-observed": {"mode": "fix", "access": "observed"},
-}
+QUICK = {"driver": "swiftshader"}
 
 
 def play(lab, scenario, failing, **options):
     env = {"FAULT_ALLOCATION": failing}
-    return lab.play(scenario, layer=LIBRARY, env=env, **{"validation": None, **options})
+    return lab.play(scenario, layer=LIBRARY, env=env, validation=None, check=False, **options)
 
 
-def fail_each(lab, scenario, suffix="", **options):
-    expected = lab.play(scenario, layer=False, **options).checksums
+def callers(lab, scenario, **options):
+    return play(lab, scenario, "count", **options).printed("allocation")
+
+
+def first_from_each_place(lab, scenario, driver, settings):
+    """A mode leaves out the places that the defaults have too."""
+    own = callers(lab, scenario, **driver, **settings)
+    shared = set(callers(lab, scenario, **driver)) if settings else set()
+    return [own.index(place) + 1 for place in dict.fromkeys(own) if place not in shared]
+
+
+def substance(result):
+    return [
+        (
+            [(race["certainty"], race["kind"], race["count"]) for race in result.races],
+            [(len(graph["nodes"]), len(graph["edges"])) for graph in report.get("graphs", [])],
+            report["totals"],
+        )
+        for report in result.reports
+    ]
+
+
+def admits_the_loss(result):
+    kinds = [item["kind"] for report in result.reports for item in report["not_checked"]]
+    return "out_of_memory" in kinds or "out of memory" in result.stderr
+
+
+def fail_each(lab, scenario, numbers, suffix="", **options):
+    expected = lab.play(scenario, layer=False, validation=None, **options).checksums
     normal = play(lab, scenario, "count", **options)
     assert normal.verdict == "certain RAW"
-    for number in range(1, len(normal.printed("allocation")) + 1):
+    failures = 0
+    for number in numbers:
         result = play(lab, scenario, f"{number}{suffix}", **options)
-        assert result.checksums == expected
-        assert_admitted(result)
+        where = f"FAULT_ALLOCATION={number}{suffix}\n{result.stderr}"
+        assert result.status == 0, where
+        assert result.checksums == expected, where
+        assert admits_the_loss(result) or substance(result) == substance(normal), where
         if result.reports:
-            assert not [
-                r for r in result.races if r["certainty"] == "certain" and r["kind"] != "RAW"
-            ]
+            certain = [race["kind"] for race in result.races if race["certainty"] == "certain"]
+            assert certain in ([], ["RAW"]), where
+        failures += bool(result.printed("failed"))
+        shutil.rmtree(result.out, ignore_errors=True)
+    assert failures > len(numbers) / 2
 
 
-def assert_admitted(result):
-    if not result.printed("failed"):
-        return
-    kinds = [item["kind"] for report in result.reports for item in report["not_checked"]]
-    is_whole = result.reports and result.verdict == "certain RAW"
-    assert is_whole or "out_of_memory" in kinds or "out of memory" in result.stderr
+@each_blend
+@pytest.mark.uninstrumented
+def test_every_allocation(lab, settings):
+    numbers = range(1, len(callers(lab, SHORT, **QUICK, **settings)) + 1)
+    fail_each(lab, SHORT, numbers, **QUICK, **settings)
 
 
-def test_one_allocation_fails(lab):
-    fail_each(lab, TOUR, driver="null")
-
-
-@pytest.mark.parametrize("settings", [{}, *ACTIVE.values()], ids=["defaults", *ACTIVE])
-def test_memory_runs_out_for_good(lab, settings):
-    fail_each(lab, SHORT, "-", driver="null", **settings)
-
-
-@pytest.mark.parametrize("settings", ACTIVE.values(), ids=ACTIVE.keys())
-def test_results_are_unchanged(lab, settings):
-    fail_each(lab, SHORT, **settings)
+@each_blend
+@pytest.mark.parametrize(
+    ("scenario", "suffix"), [(TOUR, ""), (SHORT, "-")], ids=["once", "for_good"]
+)
+def test_every_place_that_allocates(lab, scenario, suffix, settings):
+    """Only lavapipe has what the modes that rewrite shaders need."""
+    driver = {"observe_mib": 4} if {"observed", "clock"} & set(settings.values()) else QUICK
+    numbers = first_from_each_place(lab, scenario, driver, settings)
+    fail_each(lab, scenario, numbers, suffix, **driver, **settings)

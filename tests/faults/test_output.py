@@ -4,7 +4,8 @@ import os
 
 import pytest
 
-from support.machine import PLAYER
+from support.machine import BUILD, PLAYER
+from support.modes import each_mode
 from support.scenarios import RACE
 
 OPTIONS = {"driver": "null", "validation": None}
@@ -43,15 +44,23 @@ def test_folder_is_a_file(lab):
     assert (lab.folder / "file").read_text() == "mine"
 
 
-def test_folder_is_read_only(lab):
+@each_mode
+def test_folder_is_read_only(lab, settings):
     (lab.folder / "locked").mkdir(mode=0o555)
     as_plain_user = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
-    result = lab.run([*as_plain_user, PLAYER, RACE], out="locked", **OPTIONS)
+    result = lab.run([*as_plain_user, PLAYER, RACE], out="locked", **settings, **OPTIONS)
     assert_refused(result, "Permission denied")
 
 
+@each_mode
+def test_disk_is_full(lab, settings):
+    fill = "mkdir full; mount -t tmpfs -o size=4k none full; echo > full/filler"
+    command = ["unshare", "-rm", "sh", "-ec", f'{fill}; exec "$0" "$1"', PLAYER, RACE]
+    assert_refused(lab.run(command, out="full", **settings, **OPTIONS), "No space left")
+
+
 @pytest.mark.parametrize("room", [0, 1000])
-def test_no_room(lab, room):
+def test_file_size_is_limited(lab, room):
     result = lab.run(["prlimit", f"--fsize={room}", PLAYER, RACE], **OPTIONS)
     assert_refused(result, "File too large")
     assert not list(result.out.iterdir())
@@ -77,3 +86,20 @@ def test_reports_are_planted_links(lab):
 def test_stderr_is_closed(lab):
     result = lab.run(["sh", "-c", 'exec "$0" "$1" 2>&-', PLAYER, RACE], **OPTIONS)
     assert result.verdict == "certain RAW"
+
+
+@pytest.mark.uninstrumented
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a process two users")
+def test_a_setuid_process_cannot_be_made_to_write(lab):
+    """Its loader reads only the system's folders, so the build poses as one in a private mount."""
+
+    def play(*wrapper):
+        pose = ["unshare", "-m", "sh", "-ec", 'mount --bind "$0" /usr/local; exec "$@"', BUILD]
+        env = {"VKDEPS": "1", "XDG_DATA_DIRS": "/usr/local/share"}
+        return lab.run([*pose, *wrapper, PLAYER, RACE], env=env, layer=False, validation=None)
+
+    result = play("setpriv", "--ruid=65534")
+    assert len(result.checksums) == 2
+    assert "vkdeps: ignoring VKDEPS in a setuid process" in result.stderr
+    assert not list(lab.folder.rglob("*.vkdeps.*"))
+    assert play().verdict == "certain RAW"

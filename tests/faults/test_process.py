@@ -6,11 +6,17 @@ import subprocess
 import pytest
 
 from support.machine import COMMAND, FAULT_LAYER, SANITIZED
+from support.modes import each_blend, each_mode
 from support.scenarios import RACE
 
 OTHER_RACE = "fill A; fill A"
-# Mesa's exit handlers hang in a forked child, with or without the layer.
-FORKING = {"driver": "null", "validation": None}
+# Also for forks: Mesa's exit handlers hang in a forked child, with or without the layer.
+NULL = {"driver": "null", "validation": None}
+
+
+def submitted(settings):
+    """Observed tracking has its findings once the host has seen the work finish."""
+    return "submit; wait queue" if settings.get("access") == "observed" else "submit"
 
 
 def shown(result):
@@ -23,11 +29,13 @@ def kinds_by_report(result):
     return sorted(races)
 
 
+@each_mode
 @pytest.mark.parametrize(
     ("how", "status"), [("kill", -signal.SIGKILL), ("abort", -signal.SIGABRT), ("_exit", 0)]
 )
-def test_sudden_end(lab, how, status):
-    result = lab.play(f"{RACE}; submit; fill C; fill C; submit; stop {how}", check=False)
+def test_sudden_end(lab, how, status, settings):
+    scenario = f"{RACE}; submit; fill C; fill C; {submitted(settings)}; stop {how}"
+    result = lab.play(scenario, check=False, validation=None, **settings)
     assert result.status == status
     assert result.verdict == "certain RAW, certain WAW"
     assert not result.report["complete"]
@@ -50,25 +58,25 @@ def test_killed_with_a_race_still_waiting_for_its_signal(lab):
     assert result.verdict == "certain RAW"
 
 
-@pytest.mark.parametrize("submission", [1, 2])
-def test_device_lost(lab, submission):
+@each_mode
+@pytest.mark.parametrize("call", ["QueueSubmit", "WaitForFences", "QueueWaitIdle"])
+@pytest.mark.parametrize("then", ["stop _exit", "fill C"], ids=["gives_up", "cleans_up"])
+def test_device_lost(lab, call, then, settings):
+    scenario = f"device may_be_lost=1; {RACE}; submit fence=F; wait fence F; wait queue; {then}"
     result = lab.play(
-        f"{RACE}; submit; fill C; submit",
-        beneath=FAULT_LAYER,
-        env={"FAULT_LOSE_AT": str(submission)},
-        validation=None,
-        check=False,
+        scenario, beneath=FAULT_LAYER, env={"FAULT_LOSE_AT": call}, **settings, **NULL
     )
-    assert "failed with VkResult -4" in result.stderr
+    assert result.printed("lost")
     assert result.verdict == "certain RAW"
     assert "read after write" in shown(result)
 
 
+@each_mode
 @pytest.mark.parametrize(
     "scenario", [f"device leave_alive=1; {RACE}", f"{RACE}; submit; stop exit"]
 )
-def test_nothing_is_destroyed(lab, scenario):
-    result = lab.play(scenario, driver="null", validation=None)
+def test_nothing_is_destroyed(lab, scenario, settings):
+    result = lab.play(scenario, **settings, **NULL)
     assert result.report["complete"]
     assert result.totals["dispatches"] == 2
     assert result.stderr.count("1 certain") == 1
@@ -80,53 +88,61 @@ def test_no_work_leaves_no_report(lab):
     assert result.stderr == ""
 
 
-def test_installs_no_signal_handler(lab):
+@each_blend
+def test_installs_no_signal_handler(lab, settings):
     scenario = f"{RACE}; submit; print_signal_handlers"
-    with_layer, without = (lab.play(scenario, layer=layer) for layer in (True, False))
+    with_layer, without = (lab.play(scenario, layer=layer, **settings) for layer in (True, False))
     assert with_layer.printed("handlers") == without.printed("handlers")
     assert SANITIZED or with_layer.printed("handlers") == [""]
 
 
-def test_idle_child_leaves_the_report_alone(lab):
-    result = lab.play(f"{RACE}; submit; fork {{ }}; fill C; fill C", **FORKING)
+@each_mode
+def test_idle_child_leaves_the_report_alone(lab, settings):
+    result = lab.play(f"{RACE}; submit; fork {{ }}; fill C; fill C", **settings, **NULL)
     assert kinds_by_report(result) == [["RAW", "WAW"]]
     assert result.stderr.count("dispatches in") == 1
 
 
-def test_idle_child_does_not_report_work_that_waits_in_its_parent(lab):
-    result = lab.play(f"{RACE}; submit wait=T:1; fork {{ }}; host_signal T:1", **FORKING)
+@each_mode
+def test_idle_child_does_not_report_work_that_waits_in_its_parent(lab, settings):
+    result = lab.play(f"{RACE}; submit wait=T:1; fork {{ }}; host_signal T:1", **settings, **NULL)
     assert kinds_by_report(result) == [["RAW"]]
 
 
+@each_mode
 @pytest.mark.parametrize("child", [OTHER_RACE, f"exec '{OTHER_RACE}'"])
-def test_child_has_a_report_of_its_own(lab, child):
-    result = lab.play(f"{RACE}; submit; fork {{ {child} }}", **FORKING)
+def test_child_has_a_report_of_its_own(lab, child, settings):
+    result = lab.play(f"{RACE}; submit; fork {{ {child} }}", **settings, **NULL)
     assert kinds_by_report(result) == [["RAW"], ["WAW"]]
     assert sorted(report["totals"]["dispatches"] for report in result.reports) == [0, 2]
 
 
-def test_exec_keeps_the_earlier_report(lab):
-    result = lab.play(f"{RACE}; submit; exec '{OTHER_RACE}'", **FORKING)
+@each_mode
+def test_exec_keeps_the_earlier_report(lab, settings):
+    result = lab.play(f"{RACE}; {submitted(settings)}; exec '{OTHER_RACE}'", **settings, **NULL)
     assert kinds_by_report(result) == [["RAW"], ["WAW"]]
 
 
+@each_mode
 @pytest.mark.parametrize("loader", ["debian", "current"])
-def test_reloading_keeps_one_report(lab, loader):
-    result = lab.play(f"repeat 3 {{ new_instance {{ {RACE} }} }}; {OTHER_RACE}", loader=loader)
+def test_reloading_keeps_one_report(lab, loader, settings):
+    scenario = f"repeat 3 {{ new_instance {{ {RACE} }} }}; {OTHER_RACE}"
+    result = lab.play(scenario, loader=loader, validation=None, **settings)
     assert [(race["kind"], race["count"]) for race in result.races] == [("RAW", 3), ("WAW", 1)]
     assert result.totals["dispatches"] == 6
 
 
+@each_mode
 @pytest.mark.parametrize("second", ["new_device", "new_instance"])
-def test_devices_are_kept_apart(lab, second):
+def test_devices_are_kept_apart(lab, second, settings):
     scenario = f"dispatch write A; submit; {second} {{ dispatch copy A B; fill B }}; copy A B"
-    result = lab.play(scenario, driver="null")
+    result = lab.play(scenario, **settings, **NULL)
     assert [(race["kind"], race["device"]) for race in result.races] == [("WAW", 1), ("RAW", 0)]
 
 
 def test_many_devices_at_once(lab):
     depth = 100
     scenario = "new_instance { dispatch write A; " * depth + "}" * depth
-    result = lab.play(scenario, driver="null", validation=None)
+    result = lab.play(scenario, **NULL)
     assert len(result.checksums) == depth
-    assert result.totals["dispatches"] == depth or result.report["not_checked"]
+    assert result.totals["dispatches"] == depth

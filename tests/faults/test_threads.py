@@ -2,6 +2,9 @@
 
 import pytest
 
+from support.modes import each_blend, each_mode
+from support.scenarios import TOUR
+
 THREADS, ROUNDS = 8, 25
 WORK = f"""image I
 repeat {ROUNDS} {{
@@ -11,14 +14,6 @@ repeat {ROUNDS} {{
     secondary {{ barrier; dispatch copy_pointer pointer@Z pointer@D }}; barrier
     submit fence=F signal=T:1*i+1; poll timeline T:1*i+1; wait fence F; destroy Z memory=1
 }}"""
-SETTINGS = {
-    "report": {},
-    "fix": {"mode": "fix"},
-    "relax": {"mode": "relax"},
-    "barriers": {"timing": "barriers"},
-    "clock": {"timing": "clock"},
-    "observed": {"access": "observed"},
-}
 
 
 def check(result):
@@ -27,21 +22,33 @@ def check(result):
     assert sum(race["count"] for race in result.races) == THREADS * ROUNDS
 
 
-@pytest.mark.parametrize("settings", SETTINGS.values(), ids=SETTINGS.keys())
+@each_mode
 def test_one_device(lab, settings):
     check(lab.play(f"device; threads {THREADS} {{ {WORK} }}", validation=None, **settings))
 
 
+@each_blend
 @pytest.mark.parametrize(
     "scenario",
     ["threads {} {{ {} }}", "device; threads {} {{ new_device {{ {} }} }}"],
     ids=["instances", "devices"],
 )
-def test_a_device_each(lab, scenario):
-    check(lab.play(scenario.format(THREADS, WORK), validation=None))
+def test_a_device_each(lab, scenario, settings):
+    check(lab.play(scenario.format(THREADS, WORK), validation=None, **settings))
 
 
-def test_a_queue_each(lab):
+@each_mode
+def test_a_queue_each(lab, settings):
     work = f"queue 1*i; repeat {ROUNDS} {{ dispatch write A; barrier; submit }}; dispatch write A; copy A B"
-    result = lab.play(f"device queues=7; threads 7 {{ {work} }}", driver="null", validation=None)
+    scenario = f"device queues=7; threads 7 {{ {work} }}"
+    result = lab.play(scenario, driver="null", validation=None, **settings)
     assert [(race["kind"], race["count"]) for race in result.races] == [("RAW", 7)]
+
+
+@each_blend
+@pytest.mark.uninstrumented
+def test_a_small_stack(lab, settings):
+    """As job systems give their workers. The last instance ends on it, so the report does too."""
+    scenario = f"threads 1 stack_kib=128 {{ {TOUR} }}"
+    result = lab.play(scenario, driver="null", validation=None, **settings)
+    assert result.verdict == "certain RAW"

@@ -3,11 +3,11 @@
 import pytest
 
 from support.machine import FAULT_LAYER
+from support.modes import each_blend
 from support.scenarios import RACE, TOUR
 
 # The null driver survives anything, so a crash is the layer's.
 CARELESS = {"driver": "null", "validation": None}
-MODES = ["report", "fix", "relax"]
 
 INVALID = {
     "never_written_descriptor": "dispatch copy none none; dispatch copy none none",
@@ -37,15 +37,16 @@ INVALID = {
 }
 
 
-@pytest.mark.parametrize("mode", MODES)
+@each_blend
 @pytest.mark.parametrize("scenario", INVALID.values(), ids=INVALID.keys())
-def test_invalid_use(lab, scenario, mode):
-    result = lab.play(f"{scenario}; new_device {{ fill A }}", mode=mode, **CARELESS)
+def test_invalid_use(lab, scenario, settings):
+    result = lab.play(f"{scenario}; new_device {{ fill A }}", **settings, **CARELESS)
     assert "certain" not in result.verdict
 
 
+@each_blend
 @pytest.mark.parametrize("damage", ["truncated", "garbage", "empty"])
-def test_broken_spirv_is_unresolved(lab, damage):
+def test_broken_spirv_is_unresolved(lab, damage, settings):
     path = lab.shader(
         "broken.comp",
         "#version 450\nlayout(binding = 0) buffer B { uint b; };\nvoid main() { b = 1; }",
@@ -54,18 +55,23 @@ def test_broken_spirv_is_unresolved(lab, damage):
     path.write_bytes(
         {"truncated": code[:-24], "garbage": code[:20] + b"\xff" * 400, "empty": b""}[damage]
     )
-    result = lab.play("dispatch broken A; redispatch", **CARELESS)
+    result = lab.play("dispatch broken A; redispatch", **settings, **CARELESS)
     assert result.totals["unresolved_dispatches"] == 2
     assert "certain" not in result.verdict
 
 
-def test_unknown_structures_hide_no_race(lab):
-    assert lab.play(f"device unknown_structures=1; {RACE}", **CARELESS).verdict == "certain RAW"
+@each_blend
+def test_unknown_structures_hide_no_race(lab, settings):
+    assert (
+        lab.play(f"device unknown_structures=1; {RACE}", **settings, **CARELESS).verdict
+        == "certain RAW"
+    )
 
 
-def test_unknown_structure_in_a_barrier_may_be_the_cure(lab):
+@each_blend
+def test_unknown_structure_in_a_barrier_may_be_the_cure(lab, settings):
     scenario = "device unknown_structures=1; dispatch write A; barrier none none; dispatch copy A B"
-    result = lab.play(scenario, **CARELESS)
+    result = lab.play(scenario, **settings, **CARELESS)
     assert result.verdict == "possible RAW"
     assert "unknown_barrier" in [item["kind"] for item in result.report["not_checked"]]
 
@@ -79,9 +85,10 @@ def test_extension_newer_than_the_build(lab):
 @pytest.mark.parametrize(
     "name", ["vkCmdPipelineBarrier2KHR", "vkCmdBindShadersEXT", "vkNoSuchThing"]
 )
-def test_offers_no_command_that_is_not_enabled(lab, name):
+@each_blend
+def test_offers_no_command_that_is_not_enabled(lab, name, settings):
     scenario = f"device api=1.0 features=0; print_command {name}"
-    assert lab.play(scenario, validation=None).printed("command") == [f"{name} 0"]
+    assert lab.play(scenario, validation=None, **settings).printed("command") == [f"{name} 0"]
 
 
 def test_repeated_handle_values(lab):
@@ -99,21 +106,27 @@ def test_a_new_buffer_has_no_past(lab):
     assert lab.play(scenario).verdict == "clean"
 
 
-def test_sparse_memory(lab):
+@each_blend
+def test_sparse_memory(lab, settings):
     set_up = "buffer A size=65536; buffer B sparse=1 memory=A; buffer C sparse=1"
-    assert lab.play(f"{set_up}; fill B; dispatch copy B C").verdict.endswith("RAW")
-    aliased = lab.play(f"{set_up}; fill B; fill A; fill C")
+    assert lab.play(f"{set_up}; fill B; dispatch copy B C", **settings).verdict.endswith("RAW")
+    aliased = lab.play(f"{set_up}; fill B; fill A; fill C", **settings)
     assert aliased.races or "sparse_binding" in [i["kind"] for i in aliased.report["not_checked"]]
 
 
-def test_external_memory(lab):
-    assert lab.play(f"buffer A external=1; {RACE}").verdict.endswith("RAW")
-    assert lab.play("buffer A external=1; dispatch write A; barrier; copy A B").verdict == "clean"
+@each_blend
+def test_external_memory(lab, settings):
+    assert lab.play(f"buffer A external=1; {RACE}", **settings).verdict.endswith("RAW")
+    assert (
+        lab.play("buffer A external=1; dispatch write A; barrier; copy A B", **settings).verdict
+        == "clean"
+    )
 
 
-def test_more_parked_submissions_than_the_limit(lab):
+@each_blend
+def test_more_parked_submissions_than_the_limit(lab, settings):
     scenario = "fill A; barrier; submit wait=T:1; repeat 5000 { resubmit }; host_signal T:1"
-    result = lab.play(scenario, **CARELESS)
+    result = lab.play(scenario, **settings, **CARELESS)
     assert result.verdict == "clean"
     assert "parked_limit" in [item["kind"] for item in result.report["not_checked"]]
 

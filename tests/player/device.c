@@ -205,6 +205,7 @@ Device *device_open(Statement *s, const Device *instance_of) {
     d->debug_utils = number_option(s, "debug_utils", 1);
     d->prefer_aliases = number_option(s, "aliases", 0);
     d->leave_alive = number_option(s, "leave_alive", 0);
+    d->may_be_lost = number_option(s, "may_be_lost", 0);
     static const VkBaseInStructure from_the_future = {(VkStructureType)1000999000};
     d->unknown = number_option(s, "unknown_structures", 0) ? &from_the_future : NULL;
     d->owns_instance = !instance_of;

@@ -95,11 +95,14 @@ VERB(threads) {
     if (count > MAX_THREADS)
         reject(s, "at most %d", MAX_THREADS);
     Thread threads[MAX_THREADS];
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, number_option(s, "stack_kib", 8192) << 10);
     for (uint64_t i = 0; i < count; i++) {
         threads[i] = (Thread){.player = {p->device, .iteration = i, .bind_way = p->bind_way,
                                          .shader_way = p->shader_way},
                               .script = s->body};
-        pthread_create(&threads[i].id, NULL, run_thread, &threads[i]);
+        pthread_create(&threads[i].id, &attributes, run_thread, &threads[i]);
     }
     for (uint64_t i = 0; i < count; i++)
         pthread_join(threads[i].id, NULL);

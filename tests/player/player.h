@@ -23,8 +23,8 @@ typedef struct {
     VkPhysicalDevice physical;
     VkDevice handle;
     uint32_t api;
-    bool owns_instance, debug_utils, addresses, has_sync2, prefer_aliases, leave_alive;
-    const void *unknown; // A structure that no header has, to chain where it can be; or NULL.
+    bool owns_instance, debug_utils, addresses, has_sync2, prefer_aliases, leave_alive, may_be_lost;
+    const void *unknown;      // A structure that no header has, to chain where it can be; or NULL.
     Queue queues[MAX_QUEUES]; // Those of family 0, then one of family 1 if there is one.
     uint32_t queue_count;
     pthread_mutex_t queue_lock;

@@ -8,6 +8,13 @@ enum { MAX_SEMAPHORES = 4 };
 
 static const uint64_t patience_ns = 30000000000;
 
+static void check_unless_lost(const Player *p, VkResult result, const char *call) {
+    if (result == VK_ERROR_DEVICE_LOST && p->device->may_be_lost)
+        puts("lost");
+    else
+        check_result(result, call);
+}
+
 static const Queue *current_queue(Player *p) {
     device(p);
     return &p->device->queues[p->queue];
@@ -232,7 +239,7 @@ VERB(resubmit) {
     pthread_mutex_lock(&p->device->queue_lock);
     VkResult submitted = (sync2 ? submit2 : submit1)(p, &waits, &signals, done);
     pthread_mutex_unlock(&p->device->queue_lock);
-    CHECK(submitted);
+    check_unless_lost(p, submitted, "a submission");
 }
 
 VERB(submit) {
@@ -248,7 +255,7 @@ static void wait_idle(Player *p, bool whole_device) {
     pthread_mutex_lock(&p->device->queue_lock);
     VkResult waited = whole_device ? vkDeviceWaitIdle(device(p)) : vkQueueWaitIdle(queue);
     pthread_mutex_unlock(&p->device->queue_lock);
-    CHECK(waited);
+    check_unless_lost(p, waited, "a wait for idle");
 }
 
 void submit_rest(Player *p) {
@@ -286,7 +293,8 @@ VERB(wait) {
         VkFence fences[MAX_WORDS];
         for (uint32_t i = 0; i < count; i++)
             fences[i] = fence(p, word(s, i + 1));
-        CHECK(vkWaitForFences(device(p), count, fences, !any, timeout));
+        check_unless_lost(p, vkWaitForFences(device(p), count, fences, !any, timeout),
+                          "a wait for fences");
     } else if (is(what, "timeline")) {
         VkSemaphore timelines[MAX_WORDS];
         for (uint32_t i = 0; i < count; i++)
