@@ -25,7 +25,7 @@ typedef struct {
     uint32_t shield_count;
 } Guard;
 
-typedef enum { UNKNOWN_HOLES, UNKNOWN_WORK, UNKNOWN_SEMAPHORES } UnknownKind;
+typedef enum { UNKNOWN_HOLES, UNKNOWN_WORK, UNKNOWN_SEMAPHORES, UNKNOWN_GATEWAYS } UnknownKind;
 
 typedef struct {
     Study *study;
@@ -155,6 +155,25 @@ static void meet_semaphore(const Walk *walk, const Step *step) {
         meet_here(walk, step, (Side){stages, 0}, stages);
 }
 
+// The same for an entry by which writes enter or leave the queue, or reach the host.
+static void meet_gateways(const Walk *walk, const Step *step) {
+    const Trace *trace = walk->study->trace;
+    EACH_IN(i, step->dependencies) {
+        const Dependency *entry = &trace->dependencies.items[i];
+        const Scope *scope = entry->scope;
+        if (walk->forwards) {
+            if (dependency_lets_in(step->kind, entry) && !scope->to_all_classes)
+                meet_here(walk, step, (Side){scope->dst_stages, 0}, scope->dst_stages);
+        } else if (scope->dst_classes & BIT(CLASS_HOST_READ) &&
+                   !(scope->src_classes & trace->queues.items[step->queue].classes)) {
+            // It names no write that there is, so it can only be the end of a chain.
+            meet_here(walk, step, (Side){scope->src_stages, 0}, 0);
+        } else if (entry->flags & DEPENDENCY_OWNERSHIP && !scope->masks.dst_access) {
+            meet_here(walk, step, (Side){scope->src_stages, 0}, scope->src_stages);
+        }
+    }
+}
+
 static void pass_step(Walk *walk, UnknownKind kind, uint32_t index) {
     const Study *study = walk->study;
     const Step *step = step_at(study, index);
@@ -173,6 +192,8 @@ static void pass_step(Walk *walk, UnknownKind kind, uint32_t index) {
         meet_work(walk, index);
     else if (kind == UNKNOWN_SEMAPHORES)
         meet_semaphore(walk, step);
+    else if (kind == UNKNOWN_GATEWAYS)
+        meet_gateways(walk, step);
     else if (step->kind == STEP_HOLE && index + 1 < study->step_count)
         meet_hole(walk, step[1].position, step->numbers);
     else if (step->kind == STEP_HOLE)
@@ -253,11 +274,14 @@ void guards_keep_barriers(Study *study) {
         study->failed = true;
         return;
     }
-    bool has_holes = is_cut_short(study), has_unknown_work = false, has_semaphores = false;
+    bool has_holes = is_cut_short(study), has_unknown_work = false, has_semaphores = false,
+         has_pinned = false;
     for (uint32_t i = 0; i < study->step_count; i++) {
         const Step *step = step_at(study, i);
-        if (step_is_barrier(step) && is_pinned(trace, step))
+        if (step_is_barrier(step) && is_pinned(trace, step)) {
             recorded_of(study, i)->kept_for |= BIT(VERDICT_PINNED);
+            has_pinned = true;
+        }
         if (is_graphics(trace, step))
             walk.last_graphics = i;
         has_holes |= step->kind == STEP_HOLE;
@@ -271,6 +295,8 @@ void guards_keep_barriers(Study *study) {
             walk_all(&walk, UNKNOWN_HOLES, forwards);
         if (has_unknown_work)
             walk_all(&walk, UNKNOWN_WORK, forwards);
+        if (has_pinned)
+            walk_all(&walk, UNKNOWN_GATEWAYS, forwards);
         // The conflicts show what a wait needs, if all work and all signals are known.
         if (has_semaphores &&
             (!forwards || has_holes || has_unknown_work || trace->has_outside_signals))

@@ -1,6 +1,7 @@
 // Semaphores, fences and events, as the host creates, signals, polls and waits for them.
 #include "state/host.h"
 #include "active/observe/observe.h"
+#include "active/steer/steer.h"
 #include "hooks/hooks.h"
 #include "hooks/process.h"
 #include "report/report.h"
@@ -62,10 +63,14 @@ RESULT_HOOK GetSemaphoreCounterValue(VkDevice handle, VkSemaphore semaphore, uin
 }
 
 RESULT_HOOK QueueWaitIdle(VkQueue handle) {
+    if (steer_is_on())
+        steer_show_results(device_of(handle), handle);
     WAIT(QueueWaitIdle, host_saw_idle(device, &call, FIND(device->queues, handle)));
 }
 
 RESULT_HOOK DeviceWaitIdle(VkDevice handle) {
+    if (steer_is_on())
+        steer_show_results(device_of(handle), NULL);
     WAIT(DeviceWaitIdle, host_saw_idle(device, &call, NULL));
 }
 

@@ -85,7 +85,9 @@ static void add_legacy_semaphores(Device *device, Batch *batch, LegacySemaphores
 RESULT_HOOK QueueSubmit(VkQueue handle, uint32_t count, const VkSubmitInfo *infos, VkFence fence) {
     Device *device = device_of(handle);
     Call call = THIS_CALL(QueueSubmit);
-    Additions additions = {0};
+    Additions additions = {fence || count > 1};
+    if (steer_is_on() && !(count && infos->commandBufferCount))
+        steer_show_results(device, handle);
     Queue *queue = begin_analysis(device, handle);
     for (uint32_t i = 0; i < count; i++) {
         const VkSubmitInfo *info = &infos[i];
@@ -106,7 +108,9 @@ RESULT_HOOK QueueSubmit2(VkQueue handle, uint32_t count, const VkSubmitInfo2 *in
                          VkFence fence) {
     Device *device = device_of(handle);
     Call call = THIS_CALL(QueueSubmit2);
-    Additions additions = {0};
+    Additions additions = {fence || count > 1};
+    if (steer_is_on() && !(count && infos->commandBufferInfoCount))
+        steer_show_results(device, handle);
     Queue *queue = begin_analysis(device, handle);
     for (uint32_t i = 0; i < count; i++) {
         const VkSubmitInfo2 *info = &infos[i];

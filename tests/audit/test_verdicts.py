@@ -80,6 +80,29 @@ CASES = {
         "needed needed",
     ),
     "host": ("dispatch write A; barrier compute/shader_write host/host_read", "pinned"),
+    "chain_to_the_host": (
+        f"dispatch write A; {TO_TRANSFER}; barrier transfer host/host_read",
+        "unresolved pinned",
+    ),
+    "beside_a_barrier_to_the_host": (
+        "dispatch write A; barrier; dispatch write B; barrier compute/shader_write host/host_read",
+        "removable pinned",
+    ),
+    "widens_an_acquire": (
+        "buffer X; barrier none transfer/transfer_read X from_family=4294967294 to_family=0; "
+        f"{FROM_TRANSFER}; dispatch copy X A; {FROM_TRANSFER}; dispatch copy X B",
+        "pinned unresolved removable",
+    ),
+    "widens_a_release": (
+        f"buffer X; dispatch write X; {TO_TRANSFER}; "
+        "barrier transfer none X from_family=0 to_family=4294967294",
+        "unresolved pinned",
+    ),
+    "widens_an_event_of_the_host": (
+        "host_set_event E; wait_event E host/host_write transfer/transfer_read v=1; "
+        f"{FROM_TRANSFER}; dispatch copy A B",
+        "pinned unresolved",
+    ),
     "transition": ("image I prepared=0; barrier none compute I from=undefined", "pinned"),
     "inside_a_race": ("dispatch write A; barrier compute compute; dispatch copy A B", "race"),
     "after_unresolved_work": (

@@ -165,7 +165,8 @@ def test_unresolved_work_conflicts_with_everything(steer, scenario, place):
 
 
 def test_unknown_action_is_kept_apart(steer):
-    assert steer("buffer A usage=geometry; fill B; build_structure A; submit; dispatch write C").inserted == 2
+    scenario = "buffer A usage=geometry; fill B; build_structure A; submit; dispatch write C"
+    assert steer(scenario).inserted == 2
 
 
 @pytest.mark.parametrize("mode", ["fix", "serialize", "relax"])
@@ -233,7 +234,11 @@ def test_event_that_was_set_already_is_reported_as_not_cured(steer):
     ("scenario", "count"),
     [
         ("dispatch write A", 1),
-        ("dispatch write A; submit; fill B", 2),
+        ("dispatch write A; submit; fill B", 1),
+        ("dispatch write A; submit fence=F; fill B", 2),
+        ("dispatch write A; submit signal=T:1; fill B", 2),
+        ("dispatch write A; submit; wait queue; fill B; submit; wait device", 2),
+        ("dispatch write A; submit; barrier compute/shader_write host/host_read", 0),
         ("dispatch write A; barrier compute/shader_write host/host_read", 0),
         ("dispatch write A; next; barrier compute/shader_write host/host_read", 0),
         ("dispatch write A; barrier compute/shader_write host/host_read A", 0),
@@ -246,3 +251,20 @@ def test_event_that_was_set_already_is_reported_as_not_cured(steer):
 def test_results_are_made_visible_to_the_host(steer, scenario, count):
     fixed = steer(scenario)
     assert (fixed.steering["host_barriers"], fixed.inserted) == (count, 0)
+
+
+@pytest.mark.parametrize("wait", ["wait queue", "wait device", "submit fence=F", "submit signal=S"])
+def test_host_barrier_comes_ahead_of_a_later_wait(lab, wait):
+    scenario = f"dispatch write A; submit; fill B; submit; {wait}; stop exit"
+    result = lab.play(scenario, mode="fix", driver="null", validation=None)
+    assert result.report["steering"]["host_barriers"] == 1
+
+
+@pytest.mark.parametrize(
+    ("earlier", "stage"),
+    [("fill A", "COMPUTE_SHADER"), ("image I; render color=I { draw }; fill A", "ALL_COMMANDS")],
+)
+def test_barrier_between_submissions_is_no_wider_than_the_work(steer, earlier, stage):
+    fixed = steer(f"{earlier}; submit; dispatch copy A B", syncval=True)
+    assert f"VK_PIPELINE_STAGE_{stage}_BIT" in fixed.steering["insertions"][-1]["code"]
+    assert fixed.beneath.verdict == "clean"

@@ -75,6 +75,23 @@ def test_relax_minds_a_barrier_that_passes_a_wait_on(steer):
     assert (relaxed.result.verdict, relaxed.beneath.verdict) == ("clean", "clean")
 
 
+ACQUIRE = "barrier none transfer/transfer_read X from_family=4294967294 to_family=0"
+HOST_EVENT = "host_set_event E; wait_event E host/host_write transfer/transfer_read v=1"
+PASS_ON = "barrier transfer compute/shader_read+shader_write"
+
+
+@pytest.mark.parametrize("arrival", [ACQUIRE, HOST_EVENT])
+def test_relax_keeps_a_barrier_that_passes_outside_writes_on(steer, arrival):
+    def held_and_restored(rest):
+        steering = steer(f"buffer X; {arrival}; {rest}", "relax").steering
+        return steering["held_barriers"], steering["restored_barriers"]
+
+    use = f"{PASS_ON}; dispatch copy X A"
+    assert held_and_restored(f"{use}; {BARRIER}; dispatch copy X B") == (1, 1)
+    assert held_and_restored(f"submit; {use}") == (1, 2)
+    assert held_and_restored(f"secondary {{ {use} }}") == (1, 2)
+
+
 def test_relax_leaves_one_barrier_of_256(lab):
     relaxed = lab.sample("overlap", "--runs", "1", mode="relax")
     steering = relaxed.report["steering"]

@@ -9,9 +9,10 @@ typedef struct {
     VkCommandBuffer handle;
 } Addition;
 
-// Start from zero.
+// Start from zero, but for the first member.
 typedef struct {
-    VEC(Addition) each; // In order.
+    bool may_be_awaited; // The call has a fence, or more than one batch.
+    VEC(Addition) each;  // In order.
     ChainCopies blocks;
 } Additions;
 

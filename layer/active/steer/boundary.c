@@ -7,17 +7,25 @@
 #include "state/describe.h"
 #include "state/replay.h"
 
+static const Recording *recording_of(Device *device, const Log *log) {
+    const CommandBuffer *buffer = command_buffer_find(device, log->handle);
+    return buffer ? buffer->recording : NULL;
+}
+
 bool boundaries_begin(Boundaries *boundaries, const Batch *batch) {
     while (boundaries->queues.count <= batch->queue->number)
         if (!VEC_PUSH(boundaries->queues, (QueueHistory){0}))
             return false;
+    QueueHistory *history = &boundaries->queues.items[batch->queue->number];
     boundaries->each.count = boundaries->started = 0;
-    VEC_EACH (log, batch->logs)
-        if (!VEC_PUSH(boundaries->each, (Boundary){*log}))
+    VEC_EACH (log, batch->logs) {
+        const Recording *recording = recording_of(batch->queue->device, *log);
+        history->classes |= recording ? recording->classes : ALL_CLASSES;
+        if (!VEC_PUSH(boundaries->each, (Boundary){*log, recording}))
             return false;
+    }
     VEC_EACH (wait, batch->waits)
-        boundaries->queues.items[batch->queue->number].has_narrow_wait |=
-            !wait->scope->to_all_classes;
+        history->has_narrow_wait |= !wait->scope->to_all_classes;
     boundaries->batch = batch;
     return true;
 }
@@ -48,6 +56,13 @@ static void require(Boundaries *boundaries, uint32_t execution, uint32_t command
                     bool restores) {
     Boundary *place = &boundaries->each.items[open_place(boundaries, execution)];
     QueueHistory *history = history_of(boundaries);
+    const Queue *queue = boundaries->batch->queue;
+    BarrierWidth width = history->has_narrow_wait || reason == REASON_LIMIT
+                             ? WIDTH_FULL
+                             : insert_width(queue->device, queue->family, history->classes);
+    place->width = MAX(place->width, width);
+    cover_add(&history->cover, insert_scope(place->width), place->first_position);
+    history->has_narrow_wait = false;
     if (place->needs_barrier && (reason || restores || !place->reason))
         return;
     place->needs_barrier = true;
@@ -55,8 +70,6 @@ static void require(Boundaries *boundaries, uint32_t execution, uint32_t command
     place->reason = reason;
     place->cause_execution = execution;
     place->cause = command;
-    cover_add(&history->cover, insert_scope(WIDTH_FULL), place->first_position);
-    history->has_narrow_wait = false;
 }
 
 // For a command buffer whose conflicts cannot be known.
@@ -89,14 +102,18 @@ static void pass_edits(Boundaries *boundaries, uint32_t index) {
     }
 }
 
+static void pass_execution(QueueHistory *history, const Boundary *boundary) {
+    history->has_work |= boundary->log->commands.count > 0;
+    history->has_narrow_wait |= boundary->recording && boundary->recording->arrival.stages;
+}
+
 static void finish_execution(Boundaries *boundaries) {
     if (!boundaries->started)
         return;
     pass_edits(boundaries, UINT32_MAX);
     if (UNLIKELY(is_blind(boundaries)))
         require_blindly(boundaries, boundaries->started - 1, REASON_LIMIT);
-    history_of(boundaries)->has_work |=
-        boundaries->each.items[boundaries->started - 1].log->commands.count > 0;
+    pass_execution(history_of(boundaries), &boundaries->each.items[boundaries->started - 1]);
 }
 
 static void start_execution(Boundaries *boundaries, const Execution *execution) {
@@ -124,7 +141,7 @@ void boundaries_end(Boundaries *boundaries) {
         finish_execution(boundaries);
         for (uint32_t i = boundaries->started; i < boundaries->each.count; i++) {
             require_blindly(boundaries, i, REASON_UNANALYSED);
-            history_of(boundaries)->has_work |= boundaries->each.items[i].log->commands.count > 0;
+            pass_execution(history_of(boundaries), &boundaries->each.items[i]);
         }
     }
     boundaries->batch = NULL;

@@ -18,16 +18,20 @@ typedef struct {
     bool needs_barrier;
     bool restores; // It stands for one of the application's that was held back.
     Reason reason;
+    BarrierWidth width;
     uint32_t cause_execution, cause; // The command that needs it.
 } Boundary;
 
 typedef struct {
     Cover cover;
+    ClassMask classes; // That any work on the queue has had, or may have.
+    ClassMask hidden_from_host;
     ClassMask unresolved_classes;
     uint64_t unresolved_positions[CLASS_COUNT]; // The last of each class.
     uint64_t forgotten;                         // As in Engine, at the last command buffer's start.
     bool has_work;
-    bool has_narrow_wait; // The application may count on a barrier to pass a semaphore's wait on.
+    bool
+        has_narrow_wait; // The application may count on a barrier to pass a wait on to more stages.
 } QueueHistory;
 
 typedef struct {
@@ -41,7 +45,7 @@ typedef struct {
     uint64_t last_barrier; // The position that the last of its edits stands ahead of.
 } Boundaries;
 
-// Around batch_submit(). Between the first two the caller fills in the recordings.
+// Around batch_submit().
 bool boundaries_begin(Boundaries *boundaries, const Batch *batch); // False if memory ran out.
 void boundaries_end(Boundaries *boundaries);
 

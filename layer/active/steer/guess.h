@@ -4,6 +4,8 @@
 #include "active/steer/edit.h"
 #include "state/log.h"
 
+#define ALL_CLASSES (BIT(CLASS_COUNT) - 1)
+
 typedef VEC(Access) Accesses;
 
 // 0 for a command that is not unresolved.

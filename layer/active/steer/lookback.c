@@ -10,6 +10,7 @@ typedef struct {
     Cover cover;       // Also with the barriers of this command buffer so far.
     ClassMask guessed; // Classes whose guesses have turned out to conflict with nothing.
     bool is_overtaking, found;
+    bool has_passed_barrier, is_past_all; // The latter: the rest follows all earlier work.
 } Walk;
 
 // No barrier names the writes of commands that the layer does not model, so their stage stands in.
@@ -100,6 +101,14 @@ static void check_work(Walk *walk, const Log *log, const Command *command) {
         probe(walk, accesses, count);
 }
 
+static void pass_scope(Walk *walk, const Scope *scope, uint64_t position) {
+    ClassMask classes = walk->history->classes;
+    cover_add(&walk->cover, scope, position);
+    walk->has_passed_barrier = true;
+    walk->is_past_all |= !walk->history->has_narrow_wait && !(classes & ~scope->dst_classes) &&
+                         scope_starts_from(scope, classes);
+}
+
 static void pass_barrier(Walk *walk, const Log *log, const Command *command, uint64_t position) {
     for (uint32_t i = 0; i < command->count; i++) {
         const Dependency *entry = &log->dependencies.items[command->first + i];
@@ -109,7 +118,7 @@ static void pass_barrier(Walk *walk, const Log *log, const Command *command, uin
     for (uint32_t i = 0; command->kind == COMMAND_BARRIER && i < command->count; i++) {
         const Dependency *entry = &log->dependencies.items[command->first + i];
         if (!(entry->flags & DEPENDENCY_RANGED))
-            cover_add(&walk->cover, entry->scope, position);
+            pass_scope(walk, entry->scope, position);
     }
 }
 
@@ -130,9 +139,9 @@ Lookback lookback(const Queue *queue, QueueHistory *history, const Boundary *bou
             is_held |= edit->kind == EDIT_HELD;
             walk.is_overtaking = is_held || (walk.is_overtaking && edit->kind != EDIT_RESTORED);
             if (edit->scope)
-                cover_add(&walk.cover, edit->scope, start);
+                pass_scope(&walk, edit->scope, start);
         }
-        if (walk.cover.all_before >= start)
+        if (walk.is_past_all || walk.cover.all_before >= start)
             break;
         if (!command_is_work(command) && !is_held)
             pass_barrier(&walk, log, command, start);

@@ -1,7 +1,6 @@
 #include "active/steer/recording.h"
 
 #include "active/filter.h"
-#include "active/steer/relax.h"
 #include "active/steer/steering.h"
 
 void recording_free(Recording *recording) {
@@ -22,7 +21,8 @@ void steer_begin(CommandBuffer *buffer) {
     recording->has_selected_work = recording->has_held = recording->has_guesses = false;
     recording->owes_barrier = recording->holds = false;
     recording->was_in_pass = buffer->command_flags & COMMAND_IN_RENDER_PASS;
-    recording->classes = 0;
+    recording->classes = recording->raced_classes = 0;
+    recording->arrival = (Arrival){0};
     window_restart(&recording->window);
     if (settings.mode != MODE_SERIALIZE)
         model_restart(&recording->model);
@@ -52,11 +52,19 @@ static void restore(CommandBuffer *buffer, uint32_t index) {
     recording->holds = false;
 }
 
+static void restore_in_full(CommandBuffer *buffer, uint32_t index) {
+    Recording *recording = buffer->recording;
+    recording->held = insert_scope(WIDTH_FULL)->masks;
+    recording->holds = recording->holds_only_legacy = true;
+    recording->arrival = (Arrival){0};
+    restore(buffer, index);
+}
+
 static bool hold(CommandBuffer *buffer, uint32_t index) {
     Recording *recording = buffer->recording;
     const Command *barrier = &buffer->log->commands.items[index];
     if (settings.mode != MODE_RELAX || buffer->device->steering->has_blind_spots ||
-        !relax_may_hold(buffer->log, barrier) ||
+        !relax_may_hold(buffer->log, barrier, &recording->arrival) ||
         !VEC_PUSH(recording->edits, (Edit){.command = index, .kind = EDIT_HELD}))
         return false;
     if (!recording->holds) {
@@ -84,12 +92,12 @@ static void insert_for_work(CommandBuffer *buffer, const Conflict *conflict) {
     Recording *recording = buffer->recording;
     Model *model = &recording->model;
     // Indirect arguments that raced once are likely to be what the next barrier is for.
-    recording->classes |= conflict->classes & BIT(CLASS_INDIRECT);
+    recording->raced_classes |= conflict->classes & BIT(CLASS_INDIRECT);
     BarrierWidth width =
         conflict->reason == REASON_LIMIT || (conflict->reason && model_is_crowded(model))
             ? WIDTH_FULL
             : insert_width(buffer->device, buffer->pool->family,
-                           conflict->classes | recording->classes);
+                           conflict->classes | recording->raced_classes);
     insert(buffer, (Edit){.command = conflict->command, .width = width}, conflict);
 }
 
@@ -142,6 +150,7 @@ static void steer_work(CommandBuffer *buffer, uint32_t index) {
     }
     if (conflict.races && filter_selects(command))
         insert_for_work(buffer, &conflict);
+    recording->classes |= work.known | work.guessed;
     window_add_work(&recording->window, &work);
 }
 
@@ -172,6 +181,7 @@ static void steer_group(CommandBuffer *buffer, uint32_t first, const EditCursor 
         }
     }
     model->played_edits = recording->edits.count;
+    recording->classes |= edits ? 0 : ALL_CLASSES;
     window_add_unknown(&recording->window);
 }
 
@@ -265,6 +275,8 @@ bool steer_call(CommandBuffer *buffer, uint32_t first, uint64_t dispatch_number)
     if (is_alone && hold(buffer, first))
         return false;
     restore(buffer, first);
+    if (settings.mode == MODE_RELAX)
+        relax_note_arrivals(&recording->arrival, log, first);
     if (is_alone && !touches_memory(log, command))
         steer_synchronization(buffer, command);
     else
@@ -293,6 +305,7 @@ static void take_over(Recording *recording, const Recording *inner, uint32_t fir
         (void)VEC_PUSH(recording->dispatch_numbers, *number);
     recording->model.played_edits += inner->edits.count;
     recording->serializing_count += inner->serializing_count;
+    recording->classes |= inner->classes;
     recording->has_held |= inner->has_held;
 }
 
@@ -302,8 +315,13 @@ void steer_secondary(CommandBuffer *buffer, uint32_t first, const CommandBuffer 
     if (admit(buffer, first) && inner) {
         if (recording->holds && !may_overtake_held(buffer, first, inner))
             restore(buffer, first);
+        // The secondary may have held back the barrier that passes it on.
+        if (inner->has_held && recording->arrival.stages && is_open_ahead_of(buffer->log, first))
+            restore_in_full(buffer, first);
         EditCursor edits = recording_edits(inner, first);
         steer_group(buffer, first, &edits);
+        if (settings.mode == MODE_RELAX)
+            relax_note_arrivals(&recording->arrival, buffer->log, first);
     }
     if (recording && inner && inner != recording)
         take_over(recording, inner, first);

@@ -3,18 +3,21 @@
 
 #include "active/steer/host_reads.h"
 #include "active/steer/model.h"
+#include "active/steer/relax.h"
 
 typedef struct Recording {
     Edits edits;
     VEC(uint64_t) dispatch_numbers; // By command, as in VKDEPS_FILTER_DISPATCHES.
     uint32_t serializing_count;
     bool has_selected_work, has_held, has_guesses;
+    ClassMask classes; // That its work has, or may have.
+    Arrival arrival;
     HostReads host_reads; // Once it has ended.
 
     // While it is recorded.
     Window window;
     Model model;
-    ClassMask classes; // That have needed a barrier.
+    ClassMask raced_classes;
     bool was_in_pass;
     bool owes_barrier; // Serialize: none has followed the last selected command.
     bool holds, holds_only_legacy;

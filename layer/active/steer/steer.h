@@ -26,5 +26,8 @@ bool steer_call(CommandBuffer *buffer, uint32_t first, uint64_t dispatch_number)
 void steer_secondary(CommandBuffer *buffer, uint32_t first, const CommandBuffer *secondary);
 void steer_end(CommandBuffer *buffer);
 
+// Ahead of a call by which the host can wait for earlier work, if that call does not start with a
+// command buffer. `handle` is NULL for all queues. With no lock held.
+void steer_show_results(Device *device, VkQueue handle);
 // In place of batch_submit(), for the batch `index` of a call. It has `count` command buffers.
 void steer_batch(Batch *batch, uint32_t index, uint32_t count, Additions *additions);

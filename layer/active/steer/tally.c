@@ -128,7 +128,7 @@ void tally_boundary(const Batch *batch, const Boundary *place, const Boundary *c
     else
         count_insertion(
             batch, cause->log, cause->recording,
-            &(Edit){.cause = place->cause, .reason = place->reason, .width = WIDTH_FULL},
+            &(Edit){.cause = place->cause, .reason = place->reason, .width = place->width},
             PLACE_COMMAND_BUFFER);
     lock_release(&lock);
 }

@@ -1,6 +1,7 @@
 #include "active/steer/window.h"
 
 #include "active/steer/cover.h"
+#include "active/steer/guess.h"
 
 enum { MAX_SCANNED = 64 };
 
@@ -128,6 +129,6 @@ void window_add_barrier(Window *window, const Scope *scope) {
 
 void window_add_unknown(Window *window) {
     empty(window);
-    window->earlier = BIT(CLASS_COUNT) - 1;
+    window->earlier = ALL_CLASSES;
     window->visible_to = window->available_to = 0;
 }
