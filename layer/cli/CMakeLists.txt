@@ -15,6 +15,8 @@ add_executable(vkdeps main.c)
 target_link_libraries(vkdeps PRIVATE vkdeps_cli)
 set_target_properties(vkdeps PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 install(TARGETS vkdeps)
+# Not beside the explicit manifest: the loader reads every .json file in that folder.
+install(FILES "${PROJECT_SOURCE_DIR}/docs/report.schema.json" TYPE DOC)
 
 # Installs what the command prints for the remaining arguments.
 function(install_printed folder name)

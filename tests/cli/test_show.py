@@ -42,7 +42,9 @@ def test_shows_what_barriers_cost(vkdeps):
     report = vkdeps.report("dispatch write A; barrier; dispatch write B")
     shown = vkdeps("show", report).stdout
     assert "1 audited: 1 removable" in shown
-    assert "2 commands in 1 level, submitted 1x; 1 barrier position, where this order needs 0" in shown
+    assert (
+        "2 commands in 1 level, submitted 1x; 1 barrier position, where this order needs 0" in shown
+    )
     listing = vkdeps("show", "--graph", "0", report).stdout
     assert re.search(r"#0 .*\n +-- vkCmdPipelineBarrier2 \(removable\).*\n +#1 ", listing)
     assert "the report has 1" in vkdeps("show", "--graph", "1", report, status=2).stderr

@@ -18,7 +18,7 @@ function nodeCaption(node) {
   const time = node.duration?.median_ns ?? (node.end_ns && node.end_ns - (node.start_ns ?? 0));
   const work = node.groups
     ? `${formatSize(node.groups)} ${formatSize(node.groups) === "1" ? "group" : "groups"}`
-    : at(audit.texts, node.command);
+    : node.kind.replace("_", " ");
   return [time && formatTime(time), at(audit.texts, node.label)?.split(" / ").at(-1) ?? work]
     .filter(Boolean)
     .join(" · ");

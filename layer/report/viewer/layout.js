@@ -21,10 +21,11 @@ export function layOut({ graph, incoming }) {
   let height = 0;
   let width = 0;
   levels.forEach((ids, level) => {
-    // Under the mean of its parents, so that few edges cross.
-    for (const id of ids)
-      x[id] =
-        incoming[id].reduce((sum, edge) => sum + x[edge.from], 0) / (incoming[id].length || 1);
+    // Under the mean of its parents in the level above, so that few edges cross.
+    for (const id of ids) {
+      const edges = incoming[id].filter((edge) => graph.nodes[edge.from].level === level - 1);
+      x[id] = edges.reduce((sum, edge) => sum + x[edge.from], 0) / (edges.length || 1);
+    }
     ids.sort((a, b) => x[a] - x[b] || a - b);
     const columns = Math.min(
       ids.length,

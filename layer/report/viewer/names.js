@@ -2,6 +2,8 @@
 import { at, audit, graphs } from "./data.js";
 import { baseName, shaderName } from "./format.js";
 
+const TELLING_FRAMES = 3;
+
 /** By call site: the function that tells its dispatches apart best, and is not a common helper. */
 function findDispatchers() {
   /** @type {Map<number | undefined, Set<number>>} */
@@ -21,7 +23,8 @@ function findDispatchers() {
   const shaderCount = new Set([...shadersOfSite.values()].flatMap((each) => [...each])).size;
   return new Map(
     [...shadersOfSite].map(([site, shaders]) => {
-      const names = at(audit.sites, site)?.map(plain) ?? [];
+      // Stacks are cut short, so an outer function looks rarer than it is.
+      const names = at(audit.sites, site)?.slice(0, TELLING_FRAMES).map(plain) ?? [];
       const telling = names.filter((name) => name && breadth(name) <= shaderCount / 2);
       return [site, { shaders, name: telling.sort((a, b) => breadth(a) - breadth(b))[0] }];
     }),

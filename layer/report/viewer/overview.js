@@ -135,7 +135,10 @@ function gaps() {
   if (!rows.length)
     return section(
       "Not checked",
-      "Nothing was left out: the accesses of every command were worked out.",
+      "The accesses of every command were worked out." +
+        (report.settings?.access === "observed"
+          ? ""
+          : " Writes by the host to data in flight are checked only with VKDEPS_ACCESS=observed."),
     );
   return section("Not checked", "", h("div", { class: "card rows", id: "not-checked" }, rows));
 }
