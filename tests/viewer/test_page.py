@@ -89,7 +89,7 @@ def test_selecting_shows_accesses_and_what_could_overlap(page):
     assert page.address == "graph/0/2"
     overlap, accesses, depends, needed = page.texts("aside .group")
     assert re.search(r"Free after a reordering\n.* #1\n1\nTruly dependent\n2", overlap)
-    assert re.search(r"read\nA\n0–256 .*\nwrite\nB\n0–256 ", accesses)
+    assert re.search(r"read\nA\n0.256 .*\nwrite\nB\n0.256 ", accesses)
     assert "A · ordered by barrier" in depends
     assert "B · not ordered" in needed
     assert page.texts("aside .badges > *") == ["In a race", "On the critical path"]
