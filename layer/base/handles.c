@@ -4,7 +4,7 @@
 
 #include "base/alloc.h"
 
-enum { FIRST_SLOTS = 32, SLOTS_PER_OBJECT = 4 };
+enum { FIRST_SLOTS = 32, SLOTS_PER_OBJECT = 4, MAX_SLAB_BYTES = 1 << 16 };
 
 #define PUBLISH(place, value) atomic_store_explicit(place, value, memory_order_release)
 
@@ -22,8 +22,10 @@ void handles_free(HandleTable *table) {
         if (table->type.release_kept)
             table->type.release_kept(*object);
         free((*object)->name);
-        free(*object);
     }
+    VEC_EACH (slab, table->slabs)
+        free(*slab);
+    VEC_FREE(table->slabs);
     VEC_FREE(table->all);
     for (HandleSlots *slots = table->slots, *smaller; slots; slots = smaller) {
         smaller = slots->smaller;
@@ -55,13 +57,30 @@ static bool make_room(HandleTable *table) {
     return true;
 }
 
+// Objects that are made together are used together, so they lie side by side, and not among the
+// driver's and the application's allocations.
+static Object *new_object(HandleTable *table) {
+    size_t bytes = table->type.object_bytes;
+    if (!table->unused_count) {
+        size_t count = MIN(table->all.count, MAX_SLAB_BYTES / bytes) + 1;
+        char *slab = VEC_RESERVE(table->slabs, 1) ? mem_new(count, bytes) : NULL;
+        if (!slab)
+            return NULL;
+        table->unused = table->slabs.items[table->slabs.count++] = slab;
+        table->unused_count = (uint32_t)count;
+    }
+    table->unused_count--;
+    table->unused += bytes;
+    return (Object *)(table->unused - bytes);
+}
+
 static Object *take_object(HandleTable *table) {
     Object *object = table->free_list;
     if (object) {
         size_t kept = sizeof *object + table->type.kept_bytes;
         table->free_list = object->next_free;
         memset((char *)object + kept, 0, table->type.object_bytes - kept);
-    } else if (VEC_RESERVE(table->all, 1) && (object = mem_new(1, table->type.object_bytes))) {
+    } else if (VEC_RESERVE(table->all, 1) && (object = new_object(table))) {
         object->index = table->all.count;
         table->all.items[table->all.count++] = object;
     }

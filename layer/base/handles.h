@@ -41,6 +41,9 @@ typedef struct {
     uint32_t count;
     Object *free_list;
     VEC(Object *) all;
+    VEC(char *) slabs;
+    char *unused; // In the last slab.
+    uint32_t unused_count;
 } HandleTable;
 
 // Non-dispatchable handles are pointers or 64-bit numbers, depending on the platform.

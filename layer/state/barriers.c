@@ -2,8 +2,19 @@
 
 #include "state/accesses.h"
 
+// Most barriers repeat the one before, which is at hand.
+static ALWAYS_INLINE const Scope *next_scope(const Log *log, Masks masks) {
+    const Scope *last =
+        log->dependencies.count ? log->dependencies.items[log->dependencies.count - 1].scope : NULL;
+    return last && masks_equal(&last->masks, &masks) ? last : scope_of(masks);
+}
+
+static ALWAYS_INLINE void add_global(Log *log, Masks masks) {
+    (void)VEC_PUSH(log->dependencies, (Dependency){next_scope(log, masks)});
+}
+
 void log_add_global(Log *log, Masks masks) {
-    (void)VEC_PUSH(log->dependencies, (Dependency){scope_of(masks)});
+    add_global(log, masks);
 }
 
 typedef struct {
@@ -19,7 +30,7 @@ static void add_piece(void *context, Range range) {
 
 void log_add_ranged(Log *log, Masks masks, const Descriptor *target, uint8_t flags) {
     uint32_t first = log->dependencies.count;
-    RangedEntry entry = {log, {scope_of(masks), .flags = flags | DEPENDENCY_RANGED}};
+    RangedEntry entry = {log, {next_scope(log, masks), .flags = flags | DEPENDENCY_RANGED}};
     if (descriptor_alive(target)) {
         const Resource *resource = target->resource;
         entry.dependency.resource = resource->id;
@@ -102,7 +113,7 @@ void record_barrier(CommandBuffer *buffer, Call call, const VkDependencyInfo *in
         return;
     command->flags |= info->pNext ? COMMAND_UNSEEN_SYNC : 0;
     for (uint32_t i = 0; i < info->memoryBarrierCount; i++)
-        log_add_global(buffer->log, OWN_MASKS(&info->pMemoryBarriers[i]));
+        add_global(buffer->log, OWN_MASKS(&info->pMemoryBarriers[i]));
     for (uint32_t i = 0; i < info->bufferMemoryBarrierCount; i++) {
         const VkBufferMemoryBarrier2 *entry = &info->pBufferMemoryBarriers[i];
         ADD_BUFFER_ENTRY(buffer, OWN_MASKS(entry), entry);
@@ -121,7 +132,7 @@ void record_legacy_barrier(CommandBuffer *buffer, Call call, const LegacyBarrier
         return;
     command->flags |= COMMAND_LEGACY;
     for (uint32_t i = 0; i < barrier->global_count; i++)
-        log_add_global(buffer->log, LEGACY_MASKS(barrier, &barrier->globals[i]));
+        add_global(buffer->log, LEGACY_MASKS(barrier, &barrier->globals[i]));
     for (uint32_t i = 0; i < barrier->buffer_count; i++)
         ADD_BUFFER_ENTRY(buffer, LEGACY_MASKS(barrier, &barrier->buffers[i]), &barrier->buffers[i]);
     for (uint32_t i = 0; i < barrier->image_count; i++)

@@ -76,6 +76,8 @@ typedef struct {
 
 static inline WriteTarget set_target(Device *device, VkDescriptorSet handle) {
     DescriptorSet *set = FIND(device->descriptor_sets, handle);
+    if (set) // Sets tend to be written in the order of their allocation.
+        __builtin_prefetch(set + 1);
     return set ? (WriteTarget){set->layout, &set->descriptors, set} : (WriteTarget){0};
 }
 

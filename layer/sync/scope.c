@@ -176,11 +176,7 @@ const Scope *scope_of(Masks masks) {
                     masks.dst_access * 524309 + masks.is_semaphore;
     const Scope *_Atomic *slot = &recent[hash * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_BITS)];
     const Scope *scope = atomic_load_explicit(slot, memory_order_acquire);
-    if (LIKELY(scope && scope->masks.src_stages == masks.src_stages &&
-               scope->masks.dst_stages == masks.dst_stages &&
-               scope->masks.src_access == masks.src_access &&
-               scope->masks.dst_access == masks.dst_access &&
-               scope->masks.is_semaphore == masks.is_semaphore))
+    if (LIKELY(scope && masks_equal(&scope->masks, &masks)))
         return scope;
     scope = find_or_add(&masks);
     atomic_store_explicit(slot, scope, memory_order_release);

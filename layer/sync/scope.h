@@ -126,6 +126,12 @@ typedef struct {
     uint64_t is_semaphore; // Its access scopes are all accesses of the stages that it orders.
 } Masks;
 
+static inline bool masks_equal(const Masks *a, const Masks *b) {
+    return a->src_stages == b->src_stages && a->dst_stages == b->dst_stages &&
+           a->src_access == b->src_access && a->dst_access == b->dst_access &&
+           a->is_semaphore == b->is_semaphore;
+}
+
 // One dependency's masks, expanded. [synchronization-pipeline-stages-masks]
 typedef struct {
     Masks masks;

@@ -41,6 +41,7 @@ Timeline *timeline_create(Timelines *all) {
 
 void timeline_restart(Timeline *timeline) {
     timeline->repeatable = NULL;
+    timeline->repeat = (Repeat){0};
     memset(timeline->rows, 0, sizeof(uint64_t) * ROW_COUNT * timeline->all->row_length);
 }
 
@@ -82,7 +83,55 @@ static uint16_t add_lane(Timelines *all, bool writes) {
     return (uint16_t)all->lane_count++;
 }
 
+static inline uint64_t stage_rows(const Scope *scope) {
+    return (scope->to_all_stages ? BIT(ROW_EVERY_STAGE) : scope->dst_stages) |
+           (scope->dst_stages ? BIT(ROW_SOME_STAGE) : 0);
+}
+
+// From ROW_FIRST_CLASS.
+static inline uint64_t class_rows(const Scope *scope) {
+    const ClassMask host_classes = BIT(CLASS_HOST_READ) | BIT(CLASS_HOST_WRITE);
+    return scope->to_all_classes ? BIT(CLASS_COUNT) | (scope->dst_classes & host_classes)
+                                 : scope->dst_classes;
+}
+
+static uint32_t repeated_lanes(const Timeline *timeline, uint16_t *lanes) {
+    uint32_t count = 0;
+    EACH_BIT (stage, timeline->repeatable->src_stages & timeline->used_stages)
+        lanes[count++] = timeline->stage_lanes[stage];
+    EACH_BIT (write, timeline->repeatable->src_classes & timeline->used_classes)
+        lanes[count++] = timeline->class_lanes[write];
+    return count;
+}
+
+// Writes the noted repeat into the rows, which changes no reach.
+static void update_rows(const Timeline *timeline) {
+    uint64_t position = timeline->repeat.position;
+    if (!position)
+        return;
+    size_t length = timeline->all->row_length;
+    uint16_t lanes[STAGE_COUNT + CLASS_COUNT];
+    for (uint32_t i = repeated_lanes(timeline, lanes); i--;) {
+        EACH_BIT (row, stage_rows(timeline->repeatable))
+            timeline->rows[row * length + lanes[i]] = position;
+        EACH_BIT (row, class_rows(timeline->repeatable))
+            timeline->rows[(ROW_FIRST_CLASS + row) * length + lanes[i]] = position;
+    }
+    ((Timeline *)timeline)->repeat.position = 0;
+}
+
+static void end_repeats(Timeline *timeline) {
+    update_rows(timeline);
+    timeline->repeat.lanes = 0;
+}
+
+const uint64_t *timeline_row(const Timeline *timeline, unsigned row) {
+    update_rows(timeline);
+    return timeline->rows + (size_t)row * timeline->all->row_length;
+}
+
 void timeline_add_lanes(Timeline *timeline, StageMask stages, ClassMask classes) {
+    end_repeats(timeline);
     EACH_BIT (read, classes & ~WRITE_CLASSES)
         stages |= BIT(class_info[read].stage);
     EACH_BIT (stage, stages & ~timeline->used_stages)
@@ -113,8 +162,8 @@ static inline void gather(const Timeline *timeline, const uint64_t *rows, size_t
 
 void timeline_source(const Timeline *timeline, StageMask stages, ClassMask writes,
                      uint64_t position, uint64_t *source) {
-    gather(timeline, timeline->rows, timeline->all->row_length, timeline->all->lane_count, stages,
-           writes, position, source);
+    gather(timeline, timeline_row(timeline, 0), timeline->all->row_length,
+           timeline->all->lane_count, stages, writes, position, source);
 }
 
 void event_source(const EventState *event, StageMask stages, ClassMask writes, uint64_t *source) {
@@ -128,22 +177,11 @@ void event_source(const EventState *event, StageMask stages, ClassMask writes, u
            event->position, source);
 }
 
-static inline uint64_t stage_rows(const Scope *scope) {
-    return (scope->to_all_stages ? BIT(ROW_EVERY_STAGE) : scope->dst_stages) |
-           (scope->dst_stages ? BIT(ROW_SOME_STAGE) : 0);
-}
-
-// From ROW_FIRST_CLASS.
-static inline uint64_t class_rows(const Scope *scope) {
-    const ClassMask host_classes = BIT(CLASS_HOST_READ) | BIT(CLASS_HOST_WRITE);
-    return scope->to_all_classes ? BIT(CLASS_COUNT) | (scope->dst_classes & host_classes)
-                                 : scope->dst_classes;
-}
-
 void timeline_follow(Timeline *timeline, const Scope *scope, bool global, const uint64_t *source,
                      uint32_t count) {
     uint64_t *rows = timeline->rows;
     size_t length = timeline->all->row_length;
+    end_repeats(timeline);
     timeline->repeatable = NULL;
     EACH_BIT (row, stage_rows(scope))
         raise_to(rows + row * length, source, count);
@@ -151,23 +189,19 @@ void timeline_follow(Timeline *timeline, const Scope *scope, bool global, const 
         raise_to(rows + (ROW_FIRST_CLASS + row) * length, source, count);
 }
 
-static inline void set_lane(uint64_t *lane, size_t length, uint64_t stages, uint64_t classes,
-                            uint64_t position) {
-    EACH_BIT (row, stages)
-        lane[row * length] = position;
-    lane += ROW_FIRST_CLASS * length;
-    EACH_BIT (row, classes)
-        lane[row * length] = position;
-}
-
-void timeline_repeat(Timeline *timeline, uint64_t position) {
+void timeline_begin_repeats(Timeline *timeline, uint64_t position) {
     const Scope *scope = timeline->repeatable;
-    size_t length = timeline->all->row_length;
-    uint64_t *rows = timeline->rows, stages = stage_rows(scope), classes = class_rows(scope);
-    EACH_BIT (stage, scope->src_stages & timeline->used_stages)
-        set_lane(rows + timeline->stage_lanes[stage], length, stages, classes, position);
-    EACH_BIT (write, scope->src_classes & timeline->used_classes)
-        set_lane(rows + timeline->class_lanes[write], length, stages, classes, position);
+    Repeat *repeat = &timeline->repeat;
+    *repeat = (Repeat){position, 0, scope->to_all_stages ? UINT64_MAX : scope->dst_stages,
+                       scope->dst_classes | (scope->to_all_classes ? ~BIT(CLASS_HOST_READ) : 0)};
+    uint16_t lanes[STAGE_COUNT + CLASS_COUNT];
+    for (uint32_t i = repeated_lanes(timeline, lanes); i--;) {
+        if (lanes[i] >= 64) {
+            end_repeats(timeline);
+            return;
+        }
+        repeat->lanes |= BIT(lanes[i]);
+    }
 }
 
 void event_set(EventState *event, const Timeline *timeline, StageMask stages, uint64_t position) {
@@ -178,7 +212,7 @@ void event_set(EventState *event, const Timeline *timeline, StageMask stages, ui
         timeline->all->failed = true;
         return;
     }
-    memcpy(event->rows.items, timeline->rows, count * sizeof(uint64_t));
+    memcpy(event->rows.items, timeline_row(timeline, 0), count * sizeof(uint64_t));
     event->timeline = timeline;
     event->position = position;
     event->stages = stages;

@@ -30,6 +30,13 @@ enum {
 
 typedef struct Timelines Timelines;
 
+// A barrier that repeats the last one moves the same lanes of the same rows. That is only noted.
+typedef struct {
+    uint64_t position;        // 0 if the rows are up to date.
+    uint64_t lanes;           // 0 if this and the following are not known yet.
+    uint64_t stages, classes; // Whose reach it moves.
+} Repeat;
+
 // One queue. Lane 0 is never covered, and stands for "none yet".
 typedef struct {
     Timelines *all;
@@ -40,6 +47,7 @@ typedef struct {
     uint16_t class_lanes[CLASS_COUNT]; // For a class of reads, its stage's lane.
     uint8_t index;
     const Scope *repeatable; // The global barrier that was the last to change the rows, if any.
+    Repeat repeat;
 } Timeline;
 
 struct Timelines {
@@ -64,21 +72,28 @@ void timelines_free(Timelines *all);
 
 void timeline_add_lanes(Timeline *timeline, StageMask stages, ClassMask classes);
 
-static inline uint64_t *timeline_row(const Timeline *timeline, unsigned row) {
-    return timeline->rows + (size_t)row * timeline->all->row_length;
+const uint64_t *timeline_row(const Timeline *timeline, unsigned row);
+
+static inline uint64_t timeline_reach(const Timeline *timeline, unsigned row, unsigned shared_row,
+                                      bool is_repeated, unsigned lane) {
+    const Repeat *repeat = &timeline->repeat;
+    if (is_repeated && repeat->position && lane < 64 && repeat->lanes >> lane & 1)
+        return repeat->position;
+    size_t length = timeline->all->row_length;
+    return MAX(timeline->rows[row * length + lane], timeline->rows[shared_row * length + lane]);
 }
 
 // The first position in `lane` that future work of the stage, or class, does not follow.
 static inline uint64_t timeline_stage_reach(const Timeline *timeline, Stage stage, unsigned lane) {
-    return MAX(timeline_row(timeline, stage)[lane], timeline_row(timeline, ROW_EVERY_STAGE)[lane]);
+    return timeline_reach(timeline, stage, ROW_EVERY_STAGE, timeline->repeat.stages >> stage & 1,
+                          lane);
 }
 
 static inline uint64_t timeline_class_reach(const Timeline *timeline, unsigned access_class,
                                             unsigned lane) {
-    uint64_t reach = timeline_row(timeline, ROW_FIRST_CLASS + access_class)[lane];
-    return access_class == CLASS_HOST_READ
-               ? reach
-               : MAX(reach, timeline_row(timeline, ROW_EVERY_CLASS)[lane]);
+    unsigned row = ROW_FIRST_CLASS + access_class;
+    return timeline_reach(timeline, row, access_class == CLASS_HOST_READ ? row : ROW_EVERY_CLASS,
+                          timeline->repeat.classes >> access_class & 1, lane);
 }
 
 // Raises `source`, which has lane_count numbers, to the first scope of a dependency at `position`,
@@ -91,9 +106,16 @@ void event_source(const EventState *event, StageMask stages, ClassMask writes, u
 void timeline_follow(Timeline *timeline, const Scope *scope, bool global, const uint64_t *source,
                      uint32_t count);
 
+void timeline_begin_repeats(Timeline *timeline, uint64_t position);
+
 // As timeline_source() and timeline_follow() for the barrier in `repeatable`. What that chained
 // from is in the rows already, so only the queue's own lanes move on.
-void timeline_repeat(Timeline *timeline, uint64_t position);
+static inline void timeline_repeat(Timeline *timeline, uint64_t position) {
+    if (LIKELY(timeline->repeat.lanes))
+        timeline->repeat.position = position;
+    else
+        timeline_begin_repeats(timeline, position);
+}
 
 // Setting an event that is already set creates no dependency. [vkCmdSetEvent]
 void event_set(EventState *event, const Timeline *timeline, StageMask stages, uint64_t position);
