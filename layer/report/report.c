@@ -71,6 +71,10 @@ static void notify(void *context, Device *device, const Notice *notice) {
         atomic_store_explicit(&record->submissions, device->submission_count, memory_order_relaxed);
         if (UNLIKELY(!is_saved))
             has_news = true;
+    } else if (notice->type == NOTICE_SUBMIT && notice->batch->logs.count) { // It may be held.
+        atomic_store_explicit(&record->submissions, device->submission_count, memory_order_relaxed);
+        if (!is_saved)
+            has_news = true;
     } else if (notice->type == NOTICE_HAZARDS) {
         findings_add_hazards(report_lock_findings(), device, notice->command, notice->hazards,
                              notice->hazard_count);

@@ -82,7 +82,7 @@ void command_buffer_begin(CommandBuffer *buffer, const VkCommandBufferBeginInfo 
     buffer->log = log_restart(buffer->device, buffer->log);
     buffer->usage = info->flags;
     buffer->command_flags = continues ? COMMAND_IN_RENDER_PASS : 0;
-    buffer->label = buffer->uniform_notes = buffer->forwarded = 0;
+    buffer->label = buffer->forwarded = 0;
     unbind_all(buffer);
 }
 

@@ -59,8 +59,7 @@ struct CommandBuffer {
     VkCommandBufferUsageFlags usage;
     uint8_t command_flags; // For the commands recorded now.
     uint32_t label;
-    uint32_t uniform_notes; // For active/observe/uniforms.c: 1 + an index into the payload, or 0.
-    uint32_t forwarded;     // The commands of the log that active/ has seen.
+    uint32_t forwarded; // The commands of the log that active/ has seen.
     Shader *shaders[SHADER_STAGE_COUNT];
     Bindings bindings[POINT_COUNT];
     VkDeviceAddress descriptor_buffers[MAX_DESCRIPTOR_BUFFERS];

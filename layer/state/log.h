@@ -52,7 +52,8 @@ typedef struct {
 typedef struct {
     uint32_t groups[3], base[3];
     uint32_t is_indirect;
-    uint32_t push_bytes;
+    uint16_t push_bytes;
+    uint16_t uniform_notes; // For active/observe/uniforms.c: how far on in the payload, or 0.
     uint8_t push[];
 } DispatchData;
 

@@ -64,6 +64,7 @@ typedef struct Object {
     VkDeviceSize size;
     uint8_t *mapped;
     VkImageCreateInfo image_info;
+    bool has_whole_views;
     uint32_t swapchain_index;
     struct Object *next;
 } Object;

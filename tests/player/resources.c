@@ -166,6 +166,7 @@ VERB(image) {
     VkDevice handle = device(p);
     Object *image = keep(p, VK_OBJECT_TYPE_IMAGE, word(s, 0));
     image->image_info = describe_image(s);
+    image->has_whole_views = number_option(s, "whole_views", 0);
     if (image->image_info.usage & VK_IMAGE_USAGE_HOST_TRANSFER_BIT)
         VK(CopyMemoryToImage); // Stops here if the driver lacks host copies.
     const VkImageCreateInfo *info = &image->image_info;
@@ -235,7 +236,10 @@ VkImageView view_of(Player *p, Range image) {
                                   .image = image.object->image, .viewType = VK_IMAGE_VIEW_TYPE_2D,
                                   .format = image.object->image_info.format,
                                   .subresourceRange = image.subresources};
-    info.subresourceRange.levelCount = info.subresourceRange.layerCount = 1;
+    if (!image.object->has_whole_views)
+        info.subresourceRange.levelCount = info.subresourceRange.layerCount = 1;
+    else if (image.subresources.layerCount > 1)
+        info.viewType = VK_IMAGE_VIEW_TYPE_2D_ARRAY;
     if (image.subresources.aspectMask >= VK_IMAGE_ASPECT_PLANE_0_BIT)
         info.format = VK_FORMAT_R8_UNORM;
     char key[MAX_NAME];
@@ -302,6 +306,13 @@ static VkMappedMemoryRange whole_memory(Player *p, const Statement *s) {
 VERB(invalidate) {
     VkMappedMemoryRange whole = whole_memory(p, s);
     CHECK(vkInvalidateMappedMemoryRanges(device(p), 1, &whole));
+}
+
+VERB(remap) {
+    Object *memory = range(p, s, word(s, 0)).object->memory;
+    vkUnmapMemory(device(p), memory->device_memory);
+    CHECK(vkMapMemory(device(p), memory->device_memory, 0, VK_WHOLE_SIZE, 0,
+                      (void **)&memory->mapped));
 }
 
 VERB(flush) {

@@ -47,7 +47,7 @@ static uint64_t prepare_dispatch(void *context, CommandBuffer *buffer, const Com
                                  void *twin_data, uint64_t *cookie) {
     DeviceObserver *observer = context;
     if (filter_selects(command))
-        uniforms_check(&observer->overwrites, buffer);
+        uniforms_note(&observer->overwrites, buffer);
     if (!filter_selects(command) ||
         (!settings.check_prediction && !(command->flags & COMMAND_LATE) &&
          dispatch_is_exact(buffer->log, command))) {
@@ -83,6 +83,7 @@ static void notify(void *context, Device *device, const Notice *notice) {
     switch (notice->type) {
     case NOTICE_SUBMIT:
         constants_note_writes(&observer->flights.constants, notice->batch);
+        uniforms_check(&observer->overwrites, notice->batch);
         overwrites_submit(&observer->overwrites, notice->batch);
         break;
     case NOTICE_EXECUTION:
@@ -92,6 +93,7 @@ static void notify(void *context, Device *device, const Notice *notice) {
         break;
     case NOTICE_BATCH_END:
         overwrites_finish(&observer->overwrites, notice->batch);
+        readbacks_end_batch(&observer->readbacks);
         flights_end_batch(&observer->flights, notice->batch);
         break;
     case NOTICE_DESTROY:

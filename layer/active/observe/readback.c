@@ -12,7 +12,7 @@ static void remove_write(Readbacks *readbacks, uint32_t index) {
 }
 
 static void add_write(Readbacks *readbacks, const Access *access, Call call) {
-    UnseenWrite write = {access->range, access->resource, call};
+    UnseenWrite write = {access->range, access->resource, call, access->access_class};
     for (uint32_t i = readbacks->writes.count; i--;) {
         const UnseenWrite *old = &readbacks->writes.items[i];
         if (old->resource == access->resource && ranges_overlap(old->range, access->bound)) {
@@ -27,13 +27,25 @@ static void add_write(Readbacks *readbacks, const Access *access, Call call) {
     (void)VEC_PUSH(readbacks->writes, write);
 }
 
-// Whether the barrier's first scope holds the write is not asked, as it may be chained to others.
 static void publish(Readbacks *readbacks, const Dependency *entry) {
-    if (entry->scope->dst_classes & BIT(CLASS_HOST_READ))
-        for (uint32_t i = readbacks->writes.count; i--;)
-            if (!(entry->flags & DEPENDENCY_RANGED) ||
-                ranges_overlap(entry->range, readbacks->writes.items[i].range))
-                remove_write(readbacks, i);
+    const Scope *scope = entry->scope;
+    for (uint32_t i = readbacks->writes.count; i--;) {
+        UnseenWrite *write = &readbacks->writes.items[i];
+        bool is_covered =
+            !(entry->flags & DEPENDENCY_RANGED) || ranges_overlap(entry->range, write->range);
+        if (!(scope->src_stages & write->available) &&
+            !(is_covered && scope->src_classes & BIT(write->access_class)))
+            continue;
+        write->available |= scope->dst_stages;
+        if (is_covered && scope->dst_classes & BIT(CLASS_HOST_READ))
+            remove_write(readbacks, i);
+    }
+}
+
+// A fence or a semaphore may make them available; taking that for granted can only hide advice.
+void readbacks_end_batch(Readbacks *readbacks) {
+    VEC_EACH (write, readbacks->writes)
+        write->available = UINT32_MAX;
 }
 
 void readbacks_execute(Readbacks *readbacks, const Log *log) {

@@ -9,6 +9,8 @@ typedef struct {
     Range range;
     uint32_t resource;
     Call call;
+    uint8_t access_class;
+    StageMask available; // The stages from which a barrier now chains to it.
 } UnseenWrite;
 
 typedef struct {
@@ -17,4 +19,5 @@ typedef struct {
 } Readbacks;
 
 void readbacks_execute(Readbacks *readbacks, const Log *log);
+void readbacks_end_batch(Readbacks *readbacks);
 void readbacks_check(Readbacks *readbacks, Call call, Range range);

@@ -5,4 +5,6 @@
 #include "state/command_buffer.h"
 
 // For the dispatch that has just been recorded. Takes the device's lock.
-void uniforms_check(Overwrites *overwrites, CommandBuffer *buffer);
+void uniforms_note(Overwrites *overwrites, CommandBuffer *buffer);
+// Compares the notes of a batch that is being submitted. Under the device's lock.
+void uniforms_check(const Overwrites *overwrites, const Batch *batch);
