@@ -106,6 +106,7 @@ vkdeps_iterate_one_module(int (*visit)(struct dl_phdr_info *, size_t, void *), v
 typedef struct {
     SourceVisitor *visit;
     void *context;
+    Module *module;
     const char *symbol;
     bool visited;
 } SourceSearch;
@@ -124,13 +125,14 @@ static int visit_line(void *data, uintptr_t address, const char *file, int line,
                       const char *function) {
     (void)address;
     SourceSearch *search = data;
-    search->visit(search->context, function ? function : search->symbol, file, (uint32_t)line);
+    search->visit(search->context, function ? function : search->symbol,
+                  module_source_path(search->module, file), (uint32_t)line);
     search->visited = true;
     return 0;
 }
 
 void module_visit_source(Module *module, uintptr_t offset, SourceVisitor *visit, void *context) {
-    SourceSearch search = {visit, context};
+    SourceSearch search = {visit, context, module};
     // Given a missing file, libbacktrace would read the executable instead.
     if (!module->symbols && access(module->path, R_OK) == 0)
         module->symbols = backtrace_create_state(module->path, false, ignore_error, NULL);

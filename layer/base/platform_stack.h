@@ -18,6 +18,7 @@ typedef struct Module {
     uintptr_t base;
     struct backtrace_state *symbols;
     struct Module *next;
+    struct SourcePath *source_paths;
 } Module;
 
 // NULL for an address outside all modules. Callers serialize these calls.
@@ -28,6 +29,9 @@ typedef void SourceVisitor(void *context, const char *function, const char *file
 // Visits the functions at an offset, inlined ones first, and at least one. Reads the module's
 // file on first use. Callers serialize these calls.
 void module_visit_source(Module *module, uintptr_t offset, SourceVisitor *visit, void *context);
+
+// Makes a path from the module's debug information absolute, if that leaves no doubt.
+const char *module_source_path(Module *module, const char *file);
 
 // A C++ name with its parameters, to free(). NULL unless the host has a C++ run-time library.
 char *symbol_demangle(const char *name);

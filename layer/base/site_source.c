@@ -46,6 +46,19 @@ static void drop_parameters(char *name) {
     }
 }
 
+// Only a template's name has its result type: "void ns::run<int>" becomes "ns::run<int>".
+static void drop_result_type(char *name) {
+    const char *start = name;
+    int depth = 0;
+    if (!patterns_match("*>", name) || strstr(name, "operator"))
+        return;
+    for (const char *at = name; *at; at++) {
+        depth += (strchr("<({", *at) != NULL) - (strchr(">)}", *at) != NULL);
+        start = *at == ' ' && !depth && strncmp(at, " const::", 8) != 0 ? at + 1 : start;
+    }
+    memmove(name, start, strlen(start) + 1);
+}
+
 static char *readable_function(const char *symbol) {
     // Optimizers add suffixes such as ".isra.0" and ".cold", which change from build to build.
     char *plain = symbol ? mem_format("%.*s", (int)strcspn(symbol, "."), symbol) : NULL;
@@ -54,6 +67,7 @@ static char *readable_function(const char *symbol) {
         return plain;
     free(plain);
     drop_parameters(demangled);
+    drop_result_type(demangled);
     return demangled;
 }
 

@@ -93,7 +93,7 @@ Baseline *baseline_parse(TextSpan text, unsigned *bad_line) {
 Baseline *baseline_load(const char *path, Severity lowest) {
     if (patterns_match("*.vkdeps.json", path)) {
         Baseline *baseline = allocated(json_object());
-        json_t *report = report_load(path);
+        json_t *report = report_load(path, READ_FINDINGS);
         baseline_add_report(baseline, report, lowest);
         json_decref(report);
         return baseline;

@@ -26,7 +26,7 @@ static bool lost_coverage(const json_t *report) {
 }
 
 static void judge(Gate *gate, const char *path) {
-    json_t *report = report_load(path);
+    json_t *report = report_load(path, READ_FINDINGS);
     baseline_add_report(gate->found, report, gate->lowest);
     json_t *fresh =
         baseline_new_findings(gate->updates ? gate->found : gate->baseline, report, gate->lowest);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/macros.h"
 #include "cli/diagnostic.h"
@@ -9,17 +10,11 @@
 #include "cli/graph_file.h"
 #include "cli/terminal.h"
 
-// Of a node or a submission, over all repeats of its graph.
-static double total_ns(const json_t *graph, const json_t *item) {
-    return number_of(member(item, "duration"), "median_ns") * number_of(graph, "count");
-}
-
 json_t *time_by_shader(const json_t *report) {
     json_t *times = allocated(json_object());
-    EACH_ITEM (graph, member(report, "graphs"))
-        EACH_ITEM (node, member(graph, "nodes"))
-            if (member(node, "duration"))
-                tally(times, node_name(report, node).text, total_ns(graph, node));
+    EACH_ITEM (pipeline, member(report, "pipelines"))
+        if (member(pipeline, "time_ns"))
+            tally(times, shader_name(pipeline).text, number_of(pipeline, "time_ns"));
     return times;
 }
 
@@ -27,7 +22,8 @@ double submitted_time_ns(const json_t *report) {
     double sum = 0;
     EACH_ITEM (graph, member(report, "graphs"))
         EACH_ITEM (submission, member(graph, "submissions"))
-            sum += total_ns(graph, submission);
+            sum +=
+                number_of(member(submission, "duration"), "median_ns") * number_of(graph, "count");
     return sum;
 }
 
@@ -48,43 +44,53 @@ Ranked *rank(json_t *table) {
 }
 
 static void print_gain(const json_t *gain) {
-    print(PLAIN, "about %s (%s to %s)", figure_duration(number_of(gain, "estimated_ns")).text,
-          figure_duration(number_of(gain, "low_ns")).text,
-          figure_duration(number_of(gain, "high_ns")).text);
+    Figure low = figure_duration(number_of(gain, "low_ns"));
+    Figure high = figure_duration(number_of(gain, "high_ns"));
+    print(PLAIN, "about %s", figure_duration(number_of(gain, "estimated_ns")).text);
+    if (strcmp(low.text, high.text) != 0)
+        print(PLAIN, " (%s to %s)", low.text, high.text);
 }
 
-static void print_barrier_verdicts(json_t *counts) {
-    print(PLAIN, "  %s audited", figure_count(number_of(counts, "audited")).text);
-    const char *verdict, *separator = ": ";
-    json_t *count;
-    json_object_foreach(counts, verdict, count) {
-        if (count == member(counts, "audited") || !whole(count))
+static void print_barrier_verdicts(const json_t *counts) {
+    static const char *const verdicts[][2] = {
+        {"needed", "ordering a dependency"},
+        {"pinned", "with a layout transition, a host stage or another job"},
+        {"race", "between the two commands of a race"},
+        {"unresolved", "perhaps needed by work whose accesses are not known"},
+        {"unseen", "perhaps needed by work that was not captured"},
+        {"removable", "protecting nothing"},
+    };
+    for (size_t i = 0; i < COUNT_OF(verdicts); i++) {
+        double count = number_of(counts, verdicts[i][0]);
+        if (count <= 0)
             continue;
-        print(PLAIN, "%s%s %s", separator, figure_count(json_number_value(count)).text, verdict);
-        separator = ", ";
+        print(PLAIN, "%9s %s", figure_count(count).text, verdicts[i][0]);
+        print(FAINT, ": %s\n", verdicts[i][1]);
     }
-    putchar('\n');
 }
 
 static void print_barriers(const json_t *report, size_t limit) {
     const json_t *audit = member(report, "audit"), *estimate = member(audit, "estimate");
     if (!whole_of(member(audit, "barriers"), "audited"))
         return;
-    print(BOLD, "Barriers\n");
+    print(BOLD, "Barriers");
+    print(PLAIN, " (%s audited)\n",
+          figure_count(number_of(member(audit, "barriers"), "audited")).text);
     print_barrier_verdicts(member(audit, "barriers"));
     EACH_ITEM (cost, member(audit, "costs")) {
         if (cost_index == limit)
             break;
-        print(PLAIN, "  %s of %s removable", figure_count(number_of(cost, "removable")).text,
+        print(PLAIN, "%12s of %s", figure_count(number_of(cost, "removable")).text,
               figure_count(number_of(cost, "barriers")).text);
-        if (member(cost, "gain")) {
+        if (whole_of(member(cost, "gain"), "high_ns")) {
             print(PLAIN, ", worth ");
             print_gain(member(cost, "gain"));
+            putchar(',');
         }
         print(FAINT, " at %s\n", site_with_caller(report, cost).text);
     }
     print_remainder(json_array_size(member(audit, "costs")), limit);
-    if (member(estimate, "gain") && json_array_size(member(audit, "costs"))) {
+    if (whole_of(member(estimate, "gain"), "high_ns")) {
         print(PLAIN, "  Dropping them all would save ");
         print_gain(member(estimate, "gain"));
         print(PLAIN, " of %s.\n", figure_duration(number_of(estimate, "measured_ns")).text);
@@ -94,16 +100,20 @@ static void print_barriers(const json_t *report, size_t limit) {
 
 void print_graph_summary(const json_t *graph, size_t number) {
     const json_t *positions = member(graph, "positions");
-    print(PLAIN, "  %zu: %s in %s, submitted %sx", number,
-          figure_counted((double)json_array_size(member(graph, "nodes")), "command").text,
+    double nodes = 0;
+    EACH_ITEM (submission, member(graph, "submissions"))
+        nodes += number_of(submission, "node_count");
+    print(PLAIN, "  %zu: %s in %s, submitted %sx", number, figure_counted(nodes, "command").text,
           figure_counted(number_of(graph, "levels"), "level").text,
           figure_count(number_of(graph, "count")).text);
-    if (positions)
-        print(PLAIN, "; %s", figure_counted(number_of(positions, "now"), "barrier position").text);
-    if (member(positions, "fewest") && whole_of(positions, "fewest") != whole_of(positions, "now"))
-        print(PLAIN, ", where this order needs %s",
-              figure_count(number_of(positions, "fewest")).text);
-    if (whole_of(positions, "reordered") < whole_of(positions, "fewest"))
+    // A graph with a race needs more positions than it has, which the finding says better.
+    uint64_t now = whole_of(positions, "now");
+    uint64_t fewest = member(positions, "fewest") ? whole_of(positions, "fewest") : now;
+    if (now)
+        print(PLAIN, "; barriers in %s", figure_counted((double)now, "place").text);
+    if (fewest < now)
+        print(PLAIN, ", where %s would do", figure_count((double)fewest).text);
+    if (member(positions, "reordered") && whole_of(positions, "reordered") < MIN(fewest, now))
         print(PLAIN, " (%s if reordered)", figure_count(number_of(positions, "reordered")).text);
     if (member(graph, "critical_path_ns"))
         print(PLAIN, "; critical path %s",
@@ -116,7 +126,8 @@ static void print_graphs(const json_t *report, size_t limit) {
     const char *coverage = text_of(member(member(report, "audit"), "coverage"), "message");
     if (!json_array_size(graphs) && !*coverage)
         return;
-    print(BOLD, "Graphs\n");
+    print(BOLD, "Graphs");
+    print(PLAIN, " (`vkdeps show --graph N` lists one)\n");
     EACH_ITEM (graph, graphs)
         if (graph_index < limit)
             print_graph_summary(graph, graph_index);
@@ -152,10 +163,38 @@ static void print_time(const json_t *report, size_t limit) {
         print(PLAIN, "  %9s in the captured submissions\n",
               figure_duration(submitted_time_ns(report)).text);
     print_shader_times(report, limit);
+    if (member(timing, "refused_for_lack_of"))
+        print(MAGENTA, "  \"%s\" was refused: it needs %s.\n", text_of(timing, "requested"),
+              text_of(timing, "refused_for_lack_of"));
+    else if (text_is(timing, "method", "host"))
+        print(FAINT, "  `vkdeps run --timing clock` times each dispatch.\n");
+    if (json_is_true(member(timing, "software_driver")))
+        print(FAINT, "  A software driver's times say little about a GPU.\n");
+    putchar('\n');
+}
+
+static void print_steering(const char *title, const json_t *entries, size_t limit) {
+    if (!json_array_size(entries))
+        return;
+    print(BOLD, "%s\n", title);
+    EACH_ITEM (entry, entries) {
+        const json_t *command = member(entry, "command");
+        if (entry_index == limit)
+            break;
+        print(PLAIN, "%8sx ", figure_count(number_of(entry, "count")).text);
+        if (command)
+            print(PLAIN, "for %s at %s: ", text_of(command, "command"),
+                  stack_name(member(command, "site")).text);
+        print(PLAIN, "%s\n", text_of(entry, "message"));
+    }
+    print_remainder(json_array_size(entries), limit);
     putchar('\n');
 }
 
 void print_costs(const json_t *report, size_t limit) {
+    const json_t *steering = member(report, "steering");
+    print_steering("Inserted barriers", member(steering, "insertions"), limit);
+    print_steering("Races that no barrier has cured", member(steering, "not_cured"), limit);
     print_barriers(report, limit);
     print_graphs(report, limit);
     print_time(report, limit);

@@ -22,12 +22,15 @@ static char *with_short_paths(const char *text) {
 }
 
 // Without its " at PLACE", as the line begins with that.
-static void print_title(const json_t *finding, Name place) {
+static void print_title(const json_t *finding) {
+    const json_t *frame = site_main_frame(finding_site(finding));
+    const char *function = text_of(frame, "function");
     char *title = with_short_paths(finding_title(finding));
-    Name phrase = make_name(" at %s", place.text);
-    char *found = *place.text ? strstr(title, phrase.text) : NULL;
+    Name phrase = make_name(" at %s", frame_with_function(frame).text);
+    char *found = frame ? strstr(title, phrase.text) : NULL;
     if (found)
-        print(BOLD, "%.*s here%s", (int)(found - title), title, found + strlen(phrase.text));
+        print(BOLD, "%.*s %s%s%s", (int)(found - title), title, *function ? "in " : "here",
+              function, found + strlen(phrase.text));
     else
         print(BOLD, "%s", title);
     free(title);
@@ -45,7 +48,7 @@ void print_finding_line(const json_t *finding) {
         print(BOLD, "%s: ", place.text);
     Severity severity = finding_severity(finding);
     print(levels[severity].style, "%s: ", levels[severity].word);
-    print_title(finding, place);
+    print_title(finding);
     const char *fingerprint = text_of(finding, "fingerprint");
     print(FAINT, " [%sx%s%s]", figure_count(number_of(finding, "count")).text,
           *fingerprint ? ", " : "", fingerprint);
@@ -78,18 +81,27 @@ static void print_message_line(TextSpan line) {
     print(PLAIN, "%.*s\n", SPAN_ARGS(line));
 }
 
+static void print_stack(const json_t *finding) {
+    EACH_ITEM (frame, member(finding, "site")) {
+        if (frame_index)
+            print(FAINT, "  called from %s\n", frame_with_function(frame).text);
+        else if (!strstr(finding_title(finding), text_of(frame, "function")))
+            print(FAINT, "  in %s\n", text_of(frame, "function"));
+    }
+}
+
 void print_finding(const json_t *finding) {
     print_finding_line(finding);
     print_source_line(site_main_frame(finding_site(finding)));
-    const json_t *caller = json_array_get(member(finding, "site"), 1);
-    if (caller)
-        print(FAINT, "  called from %s\n", frame_with_function(caller).text);
+    print_stack(finding);
     TextSpan whole_message = text_span(text_of(finding, "message"));
     text_skip_prefix(&whole_message, text_of(finding, "title"));
     char *message = with_short_paths(whole_message.at);
+    Name place =
+        make_name("  at %s", frame_with_function(site_main_frame(member(finding, "site"))).text);
     for (const char *line = message; *line;) {
         size_t bytes = strcspn(line, "\n");
-        if (bytes)
+        if (bytes && !text_equals((TextSpan){line, bytes}, place.text)) // The first line has that.
             print_message_line((TextSpan){line, bytes});
         line += bytes + (line[bytes] != 0);
     }
@@ -134,18 +146,20 @@ void print_verdict(const json_t *report) {
     print(PLAIN, " in %s%s", is_partial ? "at least " : "",
           figure_counted(report_total(report, "dispatches"), "dispatch").text);
     static const struct {
-        const char *key, *words;
+        const char *key, *words, *noun;
     } qualifiers[] = {
         {"unresolved_dispatches", "of them unresolved"},
-        {"unresolved_other_commands", "other commands unresolved"},
+        {"unresolved_other_commands", "unresolved", "other command"},
         {"suppressed_findings", "suppressed"},
-        {"occurrences_left_out", "occurrences left out"},
-        {"inserted_barriers", "barriers inserted"},
+        {"occurrences_left_out", "left out", "occurrence"},
+        {"inserted_barriers", "inserted", "barrier"},
     };
     for (size_t i = 0; i < COUNT_OF(qualifiers); i++) {
         double count = report_total(report, qualifiers[i].key);
+        const char *noun = qualifiers[i].noun;
         if (count > 0)
-            print(PLAIN, "; %s %s", figure_count(count).text, qualifiers[i].words);
+            print(PLAIN, "; %s %s", (noun ? figure_counted(count, noun) : figure_count(count)).text,
+                  qualifiers[i].words);
     }
     puts(".");
     if (is_partial)

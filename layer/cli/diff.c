@@ -134,7 +134,8 @@ bool show_difference(const json_t *before, const json_t *after, size_t limit) {
 
 int diff_main(const Arguments *arguments) {
     FileList files = find_operand_reports(arguments, NEWEST_OF_FOLDER);
-    json_t *reports[] = {report_load(files.items[0].path), report_load(files.items[1].path)};
+    json_t *reports[] = {report_load(files.items[0].path, READ_SUMMARIES),
+                         report_load(files.items[1].path, READ_SUMMARIES)};
     for (int side = 0; side < 2; side++) {
         print(PLAIN, side ? "after:  " : "before: ");
         print_run(files.items[side].path, reports[side]);

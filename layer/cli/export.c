@@ -12,8 +12,9 @@ int export_main(const Arguments *arguments) {
         fail(EXIT_USAGE, "export needs --format perfetto, dot or sarif");
     FileList reports = find_operand_reports(arguments, NEWEST_OF_FOLDER);
     const char *path = reports.items[0].path;
-    json_t *report = report_load(path), *graphs = select_graphs(report, arguments);
     bool wants_findings = strcmp(arguments->format, "sarif") == 0;
+    json_t *report = report_load(path, wants_findings ? READ_FINDINGS : READ_GRAPHS);
+    json_t *graphs = wants_findings ? NULL : select_graphs(report, arguments);
     if (!wants_findings && !json_array_size(graphs))
         fail(EXIT_BAD_FILE, "%s has no graph: %s", path,
              report_is_complete(report) ? "no work was captured" : "the process ended early");

@@ -92,6 +92,8 @@ Name site_with_caller(const json_t *report, const json_t *item) {
     const json_t *site = audit_entry(report, "sites", item, "site");
     const json_t *caller = json_array_get(site, 1);
     Name own = frame_with_function(json_array_get(site, 0));
+    if (!member(caller, "file") && member(caller, "function"))
+        return make_name("%s, from %s", own.text, text_of(caller, "function"));
     return caller ? make_name("%s, from %s", own.text, text_base_name(frame_name(caller).text))
                   : own;
 }

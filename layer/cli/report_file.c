@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "base/macros.h"
+#include "base/memory_file.h"
 #include "cli/fail.h"
+#include "cli/report_skim.h"
 
 enum { NEWEST_SCHEMA = 1, MAX_REPORT_MIB = 256 };
 #define MAX_REPORT_BYTES ((size_t)MAX_REPORT_MIB << 20)
@@ -88,33 +90,44 @@ double report_total(const json_t *report, const char *key) {
     return number_of(member(report, "totals"), key);
 }
 
-typedef struct {
-    FILE *file;
-    size_t bytes;
-    char start[4];
-    int error;
-} Source;
-
-static size_t read_more(void *buffer, size_t capacity, void *context) {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    Source *source = context;
-    size_t bytes = source->bytes > MAX_REPORT_BYTES ? 0 : fread(buffer, 1, capacity, source->file);
-    if (ferror(source->file))
-        source->error = errno;
-    if (!source->bytes) {
-        memcpy(source->start, buffer, MIN(bytes, 3));
-        if (strcmp(source->start, byte_order_mark) == 0)
-            memset(buffer, ' ', 3);
+// Stops once it has more than the limit. A pipe does not tell its size.
+static char *read_all(FILE *file, size_t *bytes) {
+    char *text = NULL;
+    size_t capacity = 0;
+    for (*bytes = 0; *bytes == capacity && *bytes <= MAX_REPORT_BYTES;) {
+        capacity = MIN(2 * capacity + BUFSIZ, MAX_REPORT_BYTES + 1);
+        text = allocated(realloc(text, capacity + 1));
+        *bytes += fread(text + *bytes, 1, capacity - *bytes, file);
     }
-    source->bytes += bytes;
-    return bytes;
+    text[*bytes] = 0;
+    return text;
 }
 
 static char *too_large(void) {
     return format_text("it is over the limit of %d MiB; lower VKDEPS_GRAPH_NODES", MAX_REPORT_MIB);
 }
 
-static char *syntax_problem(const Source *source, const json_error_t *error) {
+static json_t *parse(TextSpan text, json_error_t *error) {
+    // Sizes such as VK_WHOLE_SIZE do not fit Jansson's signed integers.
+    return json_loadb(text.at, text.bytes, JSON_DECODE_INT_AS_REAL, error);
+}
+
+static json_t *parse_skimmed(TextSpan text, ReportDepth depth) {
+    static const char *const unused[][8] = {
+        [READ_FINDINGS] = {"graphs", "timelines"},
+        [READ_SUMMARIES] = {"nodes", "edges", "incoming", "barriers", "critical_path", "timelines"},
+        [READ_GRAPHS] = {"accesses", "overlap", "incoming", "timelines"},
+    };
+    MemoryFile skimmed;
+    if (memory_file_open(&skimmed))
+        report_skim(skimmed.file, text, unused[depth]);
+    const char *kept = allocated(memory_file_close(&skimmed));
+    json_t *report = parse((TextSpan){kept, skimmed.bytes}, NULL);
+    free(skimmed.text);
+    return report;
+}
+
+static char *syntax_problem(TextSpan text) {
     static const struct {
         const char *start, *problem;
     } foreign[] = {
@@ -123,23 +136,19 @@ static char *syntax_problem(const Source *source, const json_error_t *error) {
         {"\xff\xfe", "it is UTF-16; a report is UTF-8"},
         {"\xfe\xff", "it is UTF-16; a report is UTF-8"},
     };
-    if (source->error)
-        return format_text("%s", strerror(source->error));
-    if (source->bytes > MAX_REPORT_BYTES)
-        return too_large();
-    if (!source->bytes)
+    if (!text.bytes)
         return format_text("it is empty");
     for (size_t i = 0; i < COUNT_OF(foreign); i++)
-        if (strncmp(source->start, foreign[i].start, strlen(foreign[i].start)) == 0)
+        if (strncmp(text.at, foreign[i].start, strlen(foreign[i].start)) == 0)
             return format_text("%s", foreign[i].problem);
+    json_error_t error;
+    json_decref(parse(text, &error)); // Unskimmed, for the right position.
     // The cut may fall inside a number, a word or a character of up to four bytes.
-    if (*source->start == '{' && feof(source->file) &&
-        json_error_code(error) != json_error_end_of_input_expected &&
-        (size_t)error->position + 3 >= source->bytes)
-        return format_text("it is truncated: it ends after %zu bytes, in mid-report",
-                           source->bytes);
-    return format_text("it is not JSON: %s, at line %d, column %d", error->text, error->line,
-                       error->column);
+    if (*text.at == '{' && json_error_code(&error) != json_error_end_of_input_expected &&
+        (size_t)error.position + 3 >= text.bytes)
+        return format_text("it is truncated: it ends after %zu bytes, in mid-report", text.bytes);
+    return format_text("it is not JSON: %s, at line %d, column %d", error.text, error.line,
+                       error.column);
 }
 
 // What a verdict rests on must be there: a damaged report must not pass for a clean one.
@@ -160,19 +169,28 @@ static char *content_problem(const json_t *report) {
     return NULL;
 }
 
-json_t *report_read(FILE *file, char **problem) {
-    Source source = {file};
-    json_error_t error;
-    // Sizes such as VK_WHOLE_SIZE do not fit Jansson's signed integers.
-    json_t *report = json_load_callback(read_more, &source, JSON_DECODE_INT_AS_REAL, &error);
-    *problem = report ? content_problem(report) : syntax_problem(&source, &error);
+json_t *report_read(FILE *file, ReportDepth depth, char **problem) {
+    size_t bytes;
+    char *content = read_all(file, &bytes);
+    TextSpan text = {content, bytes};
+    text_skip_prefix(&text, "\xef\xbb\xbf"); // A byte-order mark.
+    json_t *report = NULL;
+    if (ferror(file))
+        *problem = format_text("%s", strerror(errno));
+    else if (bytes > MAX_REPORT_BYTES)
+        *problem = too_large();
+    else if ((report = parse_skimmed(text, depth)))
+        *problem = content_problem(report);
+    else
+        *problem = syntax_problem(text);
+    free(content);
     if (!*problem)
         return report;
     json_decref(report);
     return NULL;
 }
 
-json_t *report_load(const char *path) {
+json_t *report_load(const char *path, ReportDepth depth) {
     FILE *file = fopen(path, "r");
     if (!file)
         fail(EXIT_BAD_FILE, "cannot read %s: %s", path, strerror(errno));
@@ -180,7 +198,7 @@ json_t *report_load(const char *path) {
     if (fseek(file, 0, SEEK_END) == 0 && ftell(file) > (long)MAX_REPORT_BYTES)
         problem = too_large();
     rewind(file);
-    json_t *report = problem ? NULL : report_read(file, &problem);
+    json_t *report = problem ? NULL : report_read(file, depth, &problem);
     fclose(file);
     if (!report)
         fail(EXIT_BAD_FILE, "cannot read %s: %s", path, problem);

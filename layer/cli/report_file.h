@@ -7,9 +7,12 @@
 #include <stdint.h>
 #include <stdio.h>
 
+// How much of the graphs a reader needs. The rest reads as empty.
+typedef enum { READ_FINDINGS, READ_SUMMARIES, READ_GRAPHS } ReportDepth;
+
 // NULL, with the cause in `problem` for the caller to free, if the file is not a usable report.
-json_t *report_read(FILE *file, char **problem);
-json_t *report_load(const char *path); // Ends the process if it is not.
+json_t *report_read(FILE *file, ReportDepth depth, char **problem);
+json_t *report_load(const char *path, ReportDepth depth); // Ends the process if it is not.
 
 static inline json_t *member(const json_t *object, const char *key) {
     return json_object_get(object, key);

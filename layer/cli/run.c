@@ -21,7 +21,7 @@ static bool looks_complete(const char *path) {
 static void summarize_partial(const char *path) {
     FILE *file = fopen(path, "r");
     char *problem = NULL;
-    json_t *report = file ? report_read(file, &problem) : NULL;
+    json_t *report = file ? report_read(file, READ_FINDINGS, &problem) : NULL;
     if (report)
         platform_say("%s ended early, after %zu certain and %zu possible races\n  report: %s",
                      text_of(report, "program"), report_count_findings(report, CERTAIN_RACE),

@@ -29,6 +29,8 @@ static void print_advice_briefly(const json_t *report, size_t limit) {
         else
             json_array_append(others, finding);
     }
+    if (json_array_size(others))
+        print(FAINT, "More of the same kinds, which `vkdeps show --all` gives in full:\n");
     EACH_ITEM (finding, others)
         if (finding_index < limit)
             print_finding_line(finding);
@@ -73,10 +75,11 @@ static void show_graphs(const json_t *report, const Arguments *arguments) {
 int show_main(const Arguments *arguments) {
     FileList reports = find_operand_reports(arguments, NEWEST_OF_FOLDER);
     VEC_EACH (file, reports) {
-        json_t *report = report_load(file->path);
+        bool wants_graphs = arguments->explain || arguments->graph;
+        json_t *report = report_load(file->path, wants_graphs ? READ_GRAPHS : READ_SUMMARIES);
         if (file != reports.items)
             putchar('\n');
-        if (arguments->explain || arguments->graph)
+        if (wants_graphs)
             show_graphs(report, arguments);
         else
             show_report(file->path, report, LIST_LIMIT(arguments));

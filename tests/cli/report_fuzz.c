@@ -47,7 +47,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes) {
     json_decref(baseline_parse((TextSpan){(const char *)data, bytes}, &bad_line));
     FILE *file = fmemopen((void *)data, bytes, "r");
     char *problem;
-    json_t *report = report_read(file, &problem);
+    json_t *report = report_read(file, READ_GRAPHS, &problem);
     if (report)
         use(report);
     json_decref(report);

@@ -41,10 +41,8 @@ def test_colour_comes_only_from_us_and_only_when_wanted(vkdeps):
 def test_shows_what_barriers_cost(vkdeps):
     report = vkdeps.report("dispatch write A; barrier; dispatch write B")
     shown = vkdeps("show", report).stdout
-    assert "1 audited: 1 removable" in shown
-    assert (
-        "2 commands in 1 level, submitted 1x; 1 barrier position, where this order needs 0" in shown
-    )
+    assert "Barriers (1 audited)\n        1 removable" in shown
+    assert "2 commands in 1 level, submitted 1x; barriers in 1 place, where 0 would do" in shown
     listing = vkdeps("show", "--graph", "0", report).stdout
     assert re.search(r"#0 .*\n +-- vkCmdPipelineBarrier2 \(removable\).*\n +#1 ", listing)
     assert "the report has 1" in vkdeps("show", "--graph", "1", report, status=2).stderr
