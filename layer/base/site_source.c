@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "base/macros.h"
 #include "base/platform.h"
+#include "base/rust_symbol.h"
 #include "base/settings.h"
 #include "base/text.h"
 
@@ -60,6 +61,9 @@ static void drop_result_type(char *name) {
 }
 
 static char *readable_function(const char *symbol) {
+    char *rust = symbol ? rust_symbol_demangle(symbol) : NULL;
+    if (rust)
+        return rust;
     // Optimizers add suffixes such as ".isra.0" and ".cold", which change from build to build.
     char *plain = symbol ? mem_format("%.*s", (int)strcspn(symbol, "."), symbol) : NULL;
     char *demangled = plain ? symbol_demangle(plain) : NULL;

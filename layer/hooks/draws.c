@@ -51,6 +51,22 @@ COMMAND_HOOK(CmdDrawIndexed,
 COMMAND_HOOK(CmdDrawMeshTasksEXT, (, uint32_t x, uint32_t y, uint32_t z), (, x, y, z),
              DRAW(.is_mesh = true, .count = x && y && z, .instances = 1))
 
+#define NTH(list, i) ((__typeof__(list))((const char *)(list) + (size_t)(i) * stride))
+
+COMMAND_HOOK(CmdDrawMultiEXT, (, uint32_t count, const VkMultiDrawInfoEXT *draws,
+                               uint32_t instances, uint32_t instance, uint32_t stride),
+             (, count, draws, instances, instance, stride),
+             for (uint32_t i = 0; i < count; i++)
+                 DRAW(false, false, NTH(draws, i)->firstVertex, NTH(draws, i)->vertexCount,
+                      instance, instances))
+COMMAND_HOOK(CmdDrawMultiIndexedEXT, (, uint32_t count, const VkMultiDrawIndexedInfoEXT *draws,
+                                      uint32_t instances, uint32_t instance, uint32_t stride,
+                                      const int32_t *bias),
+             (, count, draws, instances, instance, stride, bias),
+             for (uint32_t i = 0; i < count; i++)
+                 DRAW(false, true, NTH(draws, i)->firstIndex, NTH(draws, i)->indexCount,
+                      instance, instances))
+
 #define INDIRECT_HOOKS(name, count_name, mesh, indexed)                                            \
     COMMAND_HOOK(name, (, VkBuffer source, VkDeviceSize offset, uint32_t draws, uint32_t stride),  \
                  (, source, offset, draws, stride),                                                \
@@ -145,6 +161,8 @@ const Hook draw_hooks[] = {HOOK(CmdBeginRenderPass),
                            HOOK(CmdEndRendering2EXT),
                            HOOK(CmdDraw),
                            HOOK(CmdDrawIndexed),
+                           HOOK(CmdDrawMultiEXT),
+                           HOOK(CmdDrawMultiIndexedEXT),
                            HOOK(CmdDrawMeshTasksEXT),
                            HOOK(CmdDrawIndirect),
                            HOOK(CmdDrawIndirectCount),

@@ -1,6 +1,8 @@
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdlib.h>
 
+#include "base/rust_symbol.h"
 #include "base/site.h"
 #include "testing.h"
 
@@ -102,6 +104,15 @@ TEST(has_text_for_an_unknown_site) {
     assert_string_equal(site_text(0), "an unknown call site");
 }
 
+TEST(names_rust_functions) {
+    char *name = rust_symbol_demangle("_ZN51_$LT$C$u20$as$u20$wgpu_hal..dynamic..DynEncoder$GT$"
+                                      "4draw17h251bf21174adb016E.llvm.7");
+    assert_string_equal(name, "<C as wgpu_hal::dynamic::DynEncoder>::draw");
+    free(name);
+    assert_null(rust_symbol_demangle("_ZN2ns3runEi"));
+    assert_null(rust_symbol_demangle("_ZN99short"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_the_calling_line),
@@ -110,6 +121,7 @@ int main(void) {
         cmocka_unit_test(skips_language_bindings),
         cmocka_unit_test(is_the_same_for_any_thread_and_frame_size),
         cmocka_unit_test(names_a_module_that_was_unloaded),
+        cmocka_unit_test(names_rust_functions),
         cmocka_unit_test(has_text_for_an_unknown_site),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -101,6 +101,14 @@ DEPENDENCIES = {
 }
 
 PAIRS = {
+    "multi_draw": (
+        "certain RAW",
+        "image I; fill A:256:64 value=0; render color=I { draw vertices=A multi=1 first=[64|8] }",
+    ),
+    "multi_draw_indexed": (
+        "certain RAW",
+        "image I; fill A:256:64 value=0; render color=I { draw indices=A multi=1 first=[64|8] }",
+    ),
     "indirect": (
         "certain RAW",
         "image I; fill A value=0; "

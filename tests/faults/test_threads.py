@@ -39,7 +39,8 @@ def test_a_device_each(lab, scenario, settings):
 
 @each_mode
 def test_a_queue_each(lab, settings):
-    work = f"queue 1*i; repeat {ROUNDS} {{ dispatch write A; barrier; submit }}; dispatch write A; copy A B"
+    work = f"""queue 1*i; repeat {ROUNDS} {{ dispatch write A; barrier; submit }}
+        dispatch write A; copy A B"""
     scenario = f"device queues=7; threads 7 {{ {work} }}"
     result = lab.play(scenario, driver="null", validation=None, **settings)
     assert [(race["kind"], race["count"]) for race in result.races] == [("RAW", 7)]

@@ -11,7 +11,7 @@ CARELESS = {"driver": "null", "validation": None}
 
 INVALID = {
     "never_written_descriptor": "dispatch copy none none; dispatch copy none none",
-    "destroyed_before_submit": "bind after_bind; dispatch write A; destroy A memory=1; dispatch write B",
+    "destroyed_before_submit": "bind after_bind; dispatch write A; destroy A memory=1; fill B",
     "destroyed_while_bound": "dispatch write A; barrier; destroy A memory=1; redispatch; fill B",
     "destroyed_image": "image I; dispatch write_image I; barrier; destroy I memory=1; redispatch",
     "replaced_while_bound": "dispatch write A; barrier; destroy A memory=1; fill B; redispatch",

@@ -202,6 +202,18 @@ static void draw_indirect(Player *p, Statement *s, bool indexed) {
     }
 }
 
+// A triangle at 0 and one at `first`.
+static void draw_multi(Player *p, uint32_t first, bool indexed) {
+    const VkMultiDrawIndexedInfoEXT draws[] = {{0, 3}, {first, 3}};
+    const VkMultiDrawInfoEXT *plain = (const void *)draws; // It begins alike.
+    PFN_vkCmdDrawMultiEXT draw = VK(CmdDrawMultiEXT);
+    PFN_vkCmdDrawMultiIndexedEXT draw_indexed = VK(CmdDrawMultiIndexedEXT);
+    if (indexed)
+        draw_indexed(commands(p), COUNT_OF(draws), draws, 1, 0, sizeof *draws, NULL);
+    else
+        draw(commands(p), COUNT_OF(draws), plain, 1, 0, sizeof *draws);
+}
+
 VERB(draw) {
     const char *vertices = option(s, "vertices", NULL), *indices = option(s, "indices", NULL);
     Draw draw = {option(s, "vert", vertices ? "attribute" : "plain"), option(s, "frag", "plain"),
@@ -212,6 +224,8 @@ VERB(draw) {
     uint32_t first = number_option(s, "first", 0);
     if (option(s, "indirect", NULL))
         draw_indirect(p, s, indices != NULL);
+    else if (number_option(s, "multi", 0))
+        draw_multi(p, first, indices != NULL);
     else if (indices)
         vkCmdDrawIndexed(commands(p), 3, 1, first, 0, 0);
     else

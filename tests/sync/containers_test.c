@@ -47,7 +47,7 @@ static void range_map_keeps_its_order(void **state) {
 static void handles_survive_churn(void **state) {
     (void)state;
     static Object *objects[KEYS];
-    HandleTable table = {0};
+    HandleTable table = {NULL};
     handles_init(&table, (ObjectType){sizeof(Object)});
     for (uint32_t round = 0; round < ROUNDS; round++) {
         uint32_t key = key_of_round(round);
@@ -63,7 +63,7 @@ static void handles_survive_churn(void **state) {
 
 static void a_repeated_handle_lives_until_its_last_destruction(void **state) {
     (void)state;
-    HandleTable table = {0};
+    HandleTable table = {NULL};
     handles_init(&table, (ObjectType){sizeof(Object)});
     Object *object = handles_create(&table, 5);
     uint16_t generation = object->generation;
