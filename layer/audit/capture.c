@@ -245,6 +245,7 @@ static void capture_execution(Capture *capture, const Batch *batch, const Execut
     Trace *trace = &capture->trace;
     LogNote *note = &capture->notes.items[execution->log->id];
     uint32_t nodes_before = trace->node_count;
+    repeats_decline(&batch->queue->device->repeats);
     Span span = trace_add_execution(trace, batch->queue->device, execution,
                                     note->recording == NO_INDEX
                                         ? (Span){0}

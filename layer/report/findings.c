@@ -21,11 +21,16 @@ Finding *findings_count(Findings *findings, uint64_t cause) {
             finding = NULL;
         }
     }
-    if (finding)
-        finding->count++;
-    else
-        findings->left_out++;
+    uint64_t *counter = finding ? &finding->count : &findings->left_out;
+    ++*counter;
+    if (findings->noted)
+        (void)VEC_PUSH(*findings->noted, counter);
     return finding;
+}
+
+void findings_repeat(const RepeatNote *repeat) {
+    VEC_EACH (counter, repeat->counters)
+        ++**counter;
 }
 
 void findings_set_text(Findings *findings, Finding *finding, FindingText text) {
@@ -170,6 +175,7 @@ void findings_add_hazards(Findings *findings, Device *device, const CommandRef *
                           const Hazard *hazards, uint32_t count) {
     uint64_t seen[MAX_PARTNERS];
     uint32_t seen_count = 0;
+    findings->noted = device->repeats.current ? &device->repeats.current->counters : NULL;
     for (uint32_t i = 0; i < count && seen_count < MAX_PARTNERS; i++) {
         uint32_t at = 0;
         while (at < seen_count && seen[at] != hazards[i].earlier.position)
@@ -185,6 +191,7 @@ void findings_add_hazards(Findings *findings, Device *device, const CommandRef *
         gather(&pair, hazards + i, count - i);
         add_pair(findings, &pair);
     }
+    findings->noted = NULL;
 }
 
 void finding_write_json(Json *json, const Finding *finding) {

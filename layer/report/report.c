@@ -79,6 +79,10 @@ static void notify(void *context, Device *device, const Notice *notice) {
         findings_add_hazards(report_lock_findings(), device, notice->command, notice->hazards,
                              notice->hazard_count);
         report_unlock_findings();
+    } else if (notice->type == NOTICE_REPEAT) {
+        report_lock_findings();
+        findings_repeat(device->repeats.current);
+        report_unlock_findings();
     } else if (notice->type == NOTICE_UNRESOLVED || notice->type == NOTICE_LOST_COVERAGE) {
         lock_acquire(&lock);
         if (notice->command)

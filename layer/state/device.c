@@ -41,6 +41,7 @@ void device_destroy(Device *device) {
     semaphores_free(device);
     logs_free(device);
     engine_free(&device->engine);
+    repeats_free(&device->repeats);
     VEC_FREE(device->listeners);
     VEC_FREE(device->hazards);
     VEC_FREE(device->mirrored_accesses);

@@ -6,6 +6,7 @@
 
 #include "base/handles.h"
 #include "state/listener.h"
+#include "state/repeats.h"
 #include "sync/engine.h"
 
 // The next layer's functions; NULL where it has none. A core name falls back on its aliases.
@@ -95,6 +96,7 @@ struct Device {
     VEC(Log *) logs, spare_logs, held_logs;
 
     Engine engine;
+    Repeats repeats;
     VEC(Hazard) hazards; // Of the command that is being replayed.
     VEC(Access) mirrored_accesses;
     VEC(Dependency) mirrored_dependencies;

@@ -9,6 +9,7 @@ typedef struct Device Device;
 typedef struct Queue Queue;
 typedef struct Batch Batch;
 typedef struct Log Log;
+typedef struct RepeatNote RepeatNote;
 typedef struct Shader Shader;
 
 // One run of a command buffer. Its command i has the position first_position + i.
@@ -34,6 +35,7 @@ typedef enum {
     NOTICE_BATCH_BEGIN,   // batch. It follows all that the host had seen when it was submitted.
     NOTICE_WAIT,          // batch, scope, clock, signal (0 for one that stands for nothing)
     NOTICE_EXECUTION,     // batch, execution; before its commands are replayed
+    NOTICE_REPEAT,        // batch, execution; in place of its hazards. See state/repeats.h.
     NOTICE_HAZARDS,       // command, hazards
     NOTICE_UNRESOLVED,    // command
     NOTICE_SIGNAL,        // batch (NULL for the host or an acquire), scope, signal, previous_signal

@@ -70,11 +70,20 @@ void replay_log(const Batch *batch, Log *log) {
                              log->commands.count};
     if (!log->first_position)
         log->first_position = execution->first_position;
+    repeats_begin(device, batch->queue, log);
     device_notify(device, &(Notice){NOTICE_EXECUTION, batch, execution});
+    bool is_repeat = repeats_skip(&device->repeats);
+    if (UNLIKELY(is_repeat))
+        device_notify(device, &(Notice){NOTICE_REPEAT, batch, execution});
+    uint32_t racy_commands = 0;
     uint64_t forgotten = device->engine.forgotten;
     for (uint32_t i = 0; i < log->commands.count; i++) {
         const Command *command = &log->commands.items[i];
-        if (command_is_work(command))
+        if (UNLIKELY(is_repeat) && command_is_work(command))
+            engine_work_unchecked(&device->engine, timeline,
+                                  command->count ? log->accesses.items + command->first : NULL,
+                                  command->count, log_origin(log, i));
+        else if (command_is_work(command))
             replay_work(device, timeline, log, command, log_origin(log, i));
         else if (LIKELY(command->kind == COMMAND_BARRIER))
             replay_barrier(device, timeline, log, command, NULL, 0, log_origin(log, i));
@@ -83,10 +92,13 @@ void replay_log(const Batch *batch, Log *log) {
         if (LIKELY(!device->hazards.count && !command->unresolved))
             continue;
         CommandRef ref = {log, i, device->engine.position, batch->submission, batch->queue};
+        device->hazards.count *= !is_repeat; // Those of layout transitions.
+        racy_commands += device->hazards.count > 0;
         replay_report_hazards(device, &ref);
         if (command->unresolved)
             device_notify(device, &(Notice){NOTICE_UNRESOLVED, .command = &ref});
     }
+    repeats_end(device, racy_commands);
     if (UNLIKELY(device->engine.forgotten != forgotten))
         device_lose_coverage(device, "history_limit",
                              "times that past accesses were dropped, as about 100,000 separate "

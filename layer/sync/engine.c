@@ -67,7 +67,8 @@ static void flush(Engine *engine, bool writes) {
     if (!backlog->entries.count)
         return;
     for (uint32_t i = backlog->first; i < backlog->entries.count; i++)
-        remember(engine, backlog->entries.items[i].range, &backlog->entries.items[i].use, true);
+        remember(engine, backlog->entries.items[i].range, &backlog->entries.items[i].use,
+                 !engine->has_unchecked);
     empty_backlog(engine, writes);
 }
 
@@ -75,6 +76,7 @@ static void flush(Engine *engine, bool writes) {
 static void flush_both(Engine *engine) {
     flush(engine, WRITES);
     flush(engine, READS);
+    engine->has_unchecked = false;
 }
 
 static void shorten_backlog(Engine *engine, bool writes) {
@@ -206,9 +208,9 @@ static ALWAYS_INLINE bool surely_follow(Engine *engine, const Timeline *timeline
     return true;
 }
 
-// Reports the hazards of one command, and returns its classes.
-static ALWAYS_INLINE ClassMask check_work(Engine *engine, const Timeline *timeline,
-                                          const Access *accesses, uint32_t count) {
+// Returns the classes of the accesses.
+static ALWAYS_INLINE ClassMask enter_window(Engine *engine, const Timeline *timeline,
+                                            const Access *accesses, uint32_t count) {
     if (UNLIKELY(timeline != engine->window_timeline)) {
         close_windows(engine);
         engine->window_timeline = timeline;
@@ -216,6 +218,13 @@ static ALWAYS_INLINE ClassMask check_work(Engine *engine, const Timeline *timeli
     ClassMask classes = 0;
     for (uint32_t i = 0; i < count; i++)
         classes |= BIT(accesses[i].access_class);
+    return classes;
+}
+
+// Reports the hazards of one command, and returns its classes.
+static ALWAYS_INLINE ClassMask check_work(Engine *engine, const Timeline *timeline,
+                                          const Access *accesses, uint32_t count) {
+    ClassMask classes = enter_window(engine, timeline, accesses, count);
     ClassMask doubtful = 0;
     if (UNLIKELY(!surely_follow(engine, timeline, accesses, count, classes, WRITES))) {
         flush(engine, WRITES);
@@ -237,6 +246,16 @@ void engine_probe(Engine *engine, const Timeline *timeline, const Access *access
                   uint32_t count) {
     if (!engine_failed(engine))
         check_work(engine, timeline, accesses, count);
+}
+
+bool engine_meets_latest(const Engine *engine, const Timeline *timeline, const Access *access) {
+    for (int writes = !class_writes(access->access_class); writes < 2; writes++) {
+        const Backlog *backlog = &engine->backlogs[writes];
+        if (timeline == engine->window_timeline && !engine->has_unchecked &&
+            backlog->entries.count - backlog->window <= MAX_WINDOW && meets_window(backlog, access))
+            return true;
+    }
+    return false;
 }
 
 static inline void mark_latest(Engine *engine, Timeline *timeline, ClassMask classes) {
@@ -263,6 +282,17 @@ static inline bool make_room(Engine *engine, bool writes, uint32_t count) {
     return VEC_RESERVE(engine->backlogs[writes].entries, count);
 }
 
+static ALWAYS_INLINE void add_to_backlogs(Engine *engine, const Timeline *timeline,
+                                          const Access *accesses, uint32_t count, uint64_t position,
+                                          uint64_t origin) {
+    for (const Access *access = accesses; access < accesses + count; access++) {
+        Backlog *backlog = &engine->backlogs[class_writes(access->access_class)];
+        Backlogged *entry = &backlog->entries.items[backlog->entries.count++];
+        entry->range = access->range;
+        set_use(&entry->use, access, timeline, position, origin);
+    }
+}
+
 void engine_work(Engine *engine, Timeline *timeline, const Access *accesses, uint32_t count,
                  uint64_t origin) {
     uint64_t position = ++engine->position;
@@ -276,12 +306,21 @@ void engine_work(Engine *engine, Timeline *timeline, const Access *accesses, uin
         remember_now(engine, timeline, accesses, count, origin);
         return;
     }
-    for (const Access *access = accesses; access < accesses + count; access++) {
-        Backlog *backlog = &engine->backlogs[class_writes(access->access_class)];
-        Backlogged *entry = &backlog->entries.items[backlog->entries.count++];
-        entry->range = access->range;
-        set_use(&entry->use, access, timeline, position, origin);
-    }
+    add_to_backlogs(engine, timeline, accesses, count, position, origin);
+}
+
+void engine_work_unchecked(Engine *engine, Timeline *timeline, const Access *accesses,
+                           uint32_t count, uint64_t origin) {
+    uint64_t position = ++engine->position;
+    if (UNLIKELY(engine_failed(engine) || !count))
+        return;
+    ClassMask classes = enter_window(engine, timeline, accesses, count);
+    engine->timelines.failed |=
+        !make_room(engine, READS, count) || !make_room(engine, WRITES, count);
+    mark_latest(engine, timeline, classes);
+    if (LIKELY(!engine_failed(engine)))
+        add_to_backlogs(engine, timeline, accesses, count, position, origin);
+    engine->has_unchecked = true;
 }
 
 typedef struct {
@@ -425,11 +464,12 @@ void engine_signal_event(Engine *engine, const EventState *event, Clock *clock) 
 void engine_wait(Engine *engine, Timeline *timeline, const Scope *scope, const Clock *clock) {
     if (engine_failed(engine))
         return;
+    engine->wait_count++;
     timeline_follow(timeline, scope, true, clock->items, clock->count);
     close_windows(engine);
 }
 
-static bool all_retired(const Engine *engine) {
+bool engine_is_idle(const Engine *engine) {
     for (uint32_t lane = 1; lane < engine->latest.count; lane++)
         if (engine->latest.items[lane] &&
             (lane >= engine->retired.count ||
@@ -442,7 +482,8 @@ void engine_retire(Engine *engine, const Clock *clock) {
     merge_or_fail(engine, &engine->retired, clock->items, clock->count);
     if (engine_failed(engine))
         return;
-    bool all = all_retired(engine);
+    bool all = engine_is_idle(engine);
+    engine->has_unchecked &= !all;
     for (int writes = 0; writes < 2; writes++) {
         if (all)
             empty_backlog(engine, writes);

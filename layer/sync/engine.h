@@ -30,7 +30,8 @@ typedef struct {
 typedef struct {
     void (*on_hazard)(void *context, const Hazard *hazard);
     void *context;
-    uint64_t position;  // Of the next command. Starts at 0, and the caller may skip ahead.
+    uint64_t position; // Of the next command. Starts at 0, and the caller may skip ahead.
+    uint64_t wait_count;
     uint64_t forgotten; // How often ENGINE_MAX_CELLS forced the history to be dropped.
 
     Timelines timelines;
@@ -42,6 +43,7 @@ typedef struct {
     Backlog backlogs[2]; // Of reads, and of writes.
     const Timeline *window_timeline;
     bool has_raced;              // The command that is being checked.
+    bool has_unchecked;          // The backlogs may hold accesses that race.
     Clock latest, before_window; // By lane, the position of the last use.
 } Engine;
 
@@ -61,6 +63,9 @@ void engine_add_lanes(Engine *engine, Timeline *timeline, StageMask stages, Clas
 // `origin` comes back in the hazards that the command is the earlier side of.
 void engine_work(Engine *engine, Timeline *timeline, const Access *accesses, uint32_t count,
                  uint64_t origin);
+// The same for a command whose hazards the caller knows, so none is looked for.
+void engine_work_unchecked(Engine *engine, Timeline *timeline, const Access *accesses,
+                           uint32_t count, uint64_t origin);
 // With `events`, the first scopes end where those were set.
 void engine_barrier(Engine *engine, Timeline *timeline, const Dependency *dependencies,
                     uint32_t count, const EventState *const *events, uint32_t event_count,
@@ -71,6 +76,10 @@ void engine_set_event(Engine *engine, const Timeline *timeline, EventState *even
 // Reports what engine_work would, and records nothing.
 void engine_probe(Engine *engine, const Timeline *timeline, const Access *accesses, uint32_t count);
 
+// True only if the access conflicts with a past one, with no dependency since. Quicker than a
+// probe.
+bool engine_meets_latest(const Engine *engine, const Timeline *timeline, const Access *access);
+
 // Raises `clock` to what a semaphore or fence signalled now stands for.
 void engine_signal(Engine *engine, const Timeline *timeline, const Scope *scope, Clock *clock);
 void engine_signal_event(Engine *engine, const EventState *event, Clock *clock);
@@ -78,6 +87,8 @@ void engine_wait(Engine *engine, Timeline *timeline, const Scope *scope, const C
 
 // Promises that all future work on all timelines waits for `clock`, so what it covers can go.
 void engine_retire(Engine *engine, const Clock *clock);
+// Whether all past work is retired.
+bool engine_is_idle(const Engine *engine);
 void engine_forget(Engine *engine, Range range);
 // Copies the history of `range`, as mirrors, to the addresses `distance` above it.
 void engine_mirror(Engine *engine, Range range, uint64_t distance);

@@ -7,6 +7,8 @@
 #include "state/describe.h"
 #include "state/replay.h"
 
+#define NO_CAUSE UINT32_MAX
+
 static const Recording *recording_of(Device *device, const Log *log) {
     const CommandBuffer *buffer = command_buffer_find(device, log->handle);
     return buffer ? buffer->recording : NULL;
@@ -116,6 +118,34 @@ static void finish_execution(Boundaries *boundaries) {
     pass_execution(history_of(boundaries), &boundaries->each.items[boundaries->started - 1]);
 }
 
+// All that the decision for this command buffer depends on, apart from its hazards.
+static uint64_t hash_situation(const Boundaries *boundaries, const Boundary *boundary) {
+    const Queue *queue = boundaries->batch->queue;
+    const QueueHistory *history = history_of(boundaries);
+    uint64_t hash = hash_mix(cover_hash(&history->cover, queue->device->repeats.start),
+                             history->has_narrow_wait);
+    VEC_EACH (edit, boundary->recording->edits)
+        hash = hash_mix(hash + edit->command, (uintptr_t)edit->scope);
+    return hash | 1;
+}
+
+// For an execution whose hazards lead to more than a RepeatNote can hold.
+static void decline_repeat(Device *device) {
+    repeats_decline(&device->repeats);
+    if (device->repeats.current)
+        device->repeats.current->steering_key = 0;
+}
+
+static void check_repeat(const Boundaries *boundaries, const Boundary *boundary) {
+    Repeats *repeats = &boundaries->batch->queue->device->repeats;
+    uint64_t key = hash_situation(boundaries, boundary);
+    if (repeats->current->steering_key != key) {
+        repeats_decline(repeats);
+        repeats->current->steering_key = key;
+        repeats->current->steering_cause = NO_CAUSE;
+    }
+}
+
 static void start_execution(Boundaries *boundaries, const Execution *execution) {
     finish_execution(boundaries);
     QueueHistory *history = history_of(boundaries);
@@ -127,6 +157,7 @@ static void start_execution(Boundaries *boundaries, const Execution *execution) 
     boundaries->last_barrier = 0;
     if (UNLIKELY(is_blind(boundaries) || !boundary->recording)) {
         require_blindly(boundaries, index, REASON_LIMIT);
+        decline_repeat(execution->queue->device);
         if (boundary->needs_barrier)
             history->forgotten = execution->queue->device->engine.forgotten;
         return;
@@ -134,6 +165,8 @@ static void start_execution(Boundaries *boundaries, const Execution *execution) 
     Lookback found = lookback(execution->queue, history, boundary, &boundaries->scratch);
     if (found.found)
         require(boundaries, index, found.command, REASON_UNRESOLVED, found.has_overtaken);
+    if (UNLIKELY(execution->queue->device->repeats.current))
+        check_repeat(boundaries, boundary);
 }
 
 void boundaries_end(Boundaries *boundaries) {
@@ -155,6 +188,13 @@ static bool has_reached(const Queue *queue, const Use *use) {
                        timeline->all->lane_count);
 }
 
+static void require_for_race(Boundaries *boundaries, uint32_t command) {
+    RepeatNote *repeat = boundaries->batch->queue->device->repeats.current;
+    if (repeat)
+        repeat->steering_cause = MIN(repeat->steering_cause, command);
+    require(boundaries, boundaries->started - 1, command, REASON_RACE, false);
+}
+
 // False if no barrier can be put between the two.
 static bool cure(Boundaries *boundaries, const CommandRef *later, const Hazard *hazard) {
     const Use *earlier = &hazard->earlier;
@@ -162,14 +202,14 @@ static bool cure(Boundaries *boundaries, const CommandRef *later, const Hazard *
     uint32_t execution = boundaries->started - 1;
     if (earlier->timeline != later->queue->timeline->index) {
         if (history->has_narrow_wait)
-            require(boundaries, execution, later->index, REASON_RACE, false);
+            require_for_race(boundaries, later->index);
         return true;
     }
     if (earlier->position >= boundaries->each.items[execution].first_position)
         return earlier->position < boundaries->last_barrier || mem_failure_count();
     if (!cover_orders(&history->cover, earlier->position, earlier->access_class,
                       hazard->later.access_class))
-        require(boundaries, execution, later->index, REASON_RACE, false);
+        require_for_race(boundaries, later->index);
     return true;
 }
 
@@ -183,8 +223,10 @@ static void judge_hazards(Boundaries *boundaries, Device *device, const Notice *
     if (is_current)
         pass_edits(boundaries, later->index);
     // The list may have been cut short.
-    if (is_current && notice->hazard_count >= MAX_HAZARDS_PER_COMMAND)
+    if (is_current && notice->hazard_count >= MAX_HAZARDS_PER_COMMAND) {
         require_blindly(boundaries, boundaries->started - 1, REASON_LIMIT);
+        decline_repeat(device);
+    }
     uint32_t obstacles = 0;
     for (uint32_t i = 0; i < notice->hazard_count; i++) {
         const Hazard *hazard = &notice->hazards[i];
@@ -195,8 +237,10 @@ static void judge_hazards(Boundaries *boundaries, Device *device, const Notice *
         else if (is_current && !cure(boundaries, later, hazard))
             obstacles |= BIT(OBSTACLE_RECORDED);
     }
-    EACH_BIT (obstacle, obstacles)
+    EACH_BIT (obstacle, obstacles) {
         tally_not_cured(obstacle, device, later);
+        decline_repeat(device);
+    }
 }
 
 void boundaries_notify(Boundaries *boundaries, Device *device, const Notice *notice) {
@@ -207,6 +251,10 @@ void boundaries_notify(Boundaries *boundaries, Device *device, const Notice *not
         return;
     else if (notice->type == NOTICE_EXECUTION && notice->batch == boundaries->batch)
         start_execution(boundaries, notice->execution);
+    else if (notice->type == NOTICE_EXECUTION)
+        decline_repeat(device);
+    else if (notice->type == NOTICE_REPEAT && device->repeats.current->steering_cause != NO_CAUSE)
+        require_for_race(boundaries, device->repeats.current->steering_cause);
     else if (notice->type == NOTICE_UNRESOLVED && command->queue &&
              command->queue->number < boundaries->queues.count)
         lookback_note_unresolved(command->queue, &boundaries->queues.items[command->queue->number],

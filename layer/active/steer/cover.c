@@ -16,6 +16,15 @@ void cover_add(Cover *cover, const Scope *scope, uint64_t position) {
     cover->barriers[at].position = position;
 }
 
+uint64_t cover_hash(const Cover *cover, uint64_t start) {
+    uint64_t hash = MAX(cover->all_before, start) - start;
+    for (uint32_t i = 0; i < cover->count; i++)
+        if (cover->barriers[i].position > start)
+            hash +=
+                hash_mix(cover->barriers[i].position - start, (uintptr_t)cover->barriers[i].scope);
+    return hash;
+}
+
 static bool scope_orders(const Scope *scope, unsigned earlier, unsigned later) {
     return scope_starts_from(scope, BIT(earlier)) &&
            (class_writes(earlier) ? scope->dst_classes & BIT(later)

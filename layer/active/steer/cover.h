@@ -25,5 +25,7 @@ static inline bool scope_starts_from(const Scope *scope, ClassMask classes) {
 
 // The barrier stands ahead of the command at `position`. An older one may be forgotten for it.
 void cover_add(Cover *cover, const Scope *scope, uint64_t position);
+// Equal for covers with the same barriers at the same distances after `start`.
+uint64_t cover_hash(const Cover *cover, uint64_t start);
 // Whether an access of the class `earlier` at `position` precedes future ones of the class `later`.
 bool cover_orders(const Cover *cover, uint64_t position, unsigned earlier, unsigned later);

@@ -97,7 +97,10 @@ static void check_work(Walk *walk, const Log *log, const Command *command) {
                      command->kind == COMMAND_DRAW || command->kind == COMMAND_ATTACHMENTS);
     if (walk->is_overtaking && device->wildcard_mask)
         accesses = wildcards_mirror_accesses(device, accesses, &count);
-    if (guesses || walk->is_overtaking)
+    // The usual case, and a probe that finds a conflict is slow.
+    for (uint32_t i = 0; walk->is_overtaking && !walk->has_passed_barrier && i < count; i++)
+        walk->found |= engine_meets_latest(&device->engine, walk->queue->timeline, &accesses[i]);
+    if (!walk->found && (guesses || walk->is_overtaking))
         probe(walk, accesses, count);
 }
 
