@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "spirv/bounds/linear.h"
+#include "spirv/bounds/runs.h"
 #include "spirv/bounds/witness.h"
 
 // The second limit leaves too few steps to run out of registers.
@@ -54,6 +55,10 @@ static bool compile_bounds(Plan *plan, Lowering *l, const uint16_t *slot_of) {
     for (uint32_t i = 0; i < l->shader->accesses.count && done; i++)
         if (slot_of[i] != NO_SLOT)
             done = add_touches(plan, l, &l->shader->accesses.items[i], slot_of[i], &roots);
+    for (uint32_t slot = 0; slot < plan->slots.count && done; slot++) {
+        Bound stride = plan->linear[slot].valid ? NONE : lower_stride(l, slot_of, slot);
+        done = !stride || VEC_PUSH(roots, stride);
+    }
     done = done && program_compile(&plan->bounds, l, roots.items, roots.count, NULL);
     VEC_FREE(roots);
     return done;
@@ -209,7 +214,11 @@ evaluate_program(const Plan *plan, const PlanInputs *inputs, PlanTouch *touches)
     program_run(&plan->bounds, inputs, touches);
     for (uint32_t slot = 0; slot < plan->info.slot_count; slot++) {
         PlanTouch touch = touches[slot];
+        uint64_t length = touch.region.end - touch.region.begin;
         RegionState state = region_finish(&touch.region, plan->slots.bases[slot], inputs->push);
+        // Runs are counted from the start, and do not survive an offset that wraps.
+        if (touch.region.end - touch.region.begin != length || touch.region.end == UINT64_MAX)
+            touch.stride = touch.width = 0;
         touch.unresolved = state == REGION_UNRESOLVED;
         // The closed form adds the stride, and whether the touch is exact.
         PlanTouch linear;

@@ -10,15 +10,6 @@ Range pattern_next_run(Pattern pattern, uint64_t address) {
     return (Range){MAX(begin, address), begin + pattern.width};
 }
 
-static uint32_t greatest_common_divisor(uint32_t a, uint32_t b) {
-    while (b) {
-        uint32_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 uint64_t patterns_first_common(Pattern a, Pattern b, Range within) {
     enum { MAX_LEAPS = 4096 };
     uint64_t address = within.begin;

@@ -3,6 +3,9 @@
 layout(push_constant) uniform Push { uint p[8]; };
 layout(binding = 0) readonly buffer Data { uint data[64]; };
 
+// The compiler refuses a constant index that is negative.
+uint not_constant(uint index) { return index; }
+
 #ifdef LOGGING
 struct Line { uint binding, index, x, y, z; };
 layout(binding = 1) buffer Log { uint count, out_of_fuel; Line lines[65536]; };

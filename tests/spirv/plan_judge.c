@@ -28,7 +28,7 @@ typedef struct {
     const Log *log;
     PlanTouch touches[PLAN_MAX_SLOTS];
     uint32_t touch_count;
-    uint64_t stores, bounded, exact, probes, witnesses;
+    uint64_t stores, bounded, strided, exact, probes, witnesses;
 } Judge;
 
 static uint32_t below(uint32_t limit) {
@@ -76,6 +76,7 @@ static void check_bounds(Judge *j, const Line *line) {
     for (const PlanTouch *touch = j->touches; touch != j->touches + j->touch_count; touch++) {
         if (binding_of(j, touch->slot) == line->binding && holds(touch, byte)) {
             j->bounded += touch->region.end != UINT64_MAX;
+            j->strided += touch->stride && !touch->exact;
             return;
         }
     }
@@ -191,9 +192,9 @@ int main(int argc, char **argv) {
     j.plan = plan;
     srandom((unsigned)strtoul(argv[3], NULL, 10));
     run_dispatches(&j, &twin);
-    printf("stores=%" PRIu64 " bounded=%" PRIu64 " exact=%" PRIu64 " probes=%" PRIu64
-           " witnesses=%" PRIu64 "\n",
-           j.stores, j.bounded, j.exact, j.probes, j.witnesses);
+    printf("stores=%" PRIu64 " bounded=%" PRIu64 " strided=%" PRIu64 " exact=%" PRIu64
+           " probes=%" PRIu64 " witnesses=%" PRIu64 "\n",
+           j.stores, j.bounded, j.strided, j.exact, j.probes, j.witnesses);
     plan_free(plan);
     free((void *)source.words);
     free((void *)twin.words);

@@ -128,7 +128,7 @@ class Generator:
 
     def store(self) -> str:
         self.stores += 1
-        return f"STORE({2 + self.stores % 6}, {self.value()});"
+        return f"STORE({2 + self.stores % 6}, not_constant({self.value()}));"
 
     def leave(self) -> str:
         ways = [f"return {self.value(1)};" if self.in_helper else "return;"]
@@ -145,6 +145,9 @@ class Generator:
             return (
                 f"{{ uint {i} = {start}; do {{ BURN; {body} }} while (++{i} < {limit}); b = {i}; }}"
             )
+        if self.random.random() < 0.2:
+            counted = f"for (; {i} < {limit}; {i}++) {{ BURN; {body} }}"
+            return f"{{ uint {i} = {start}; {counted} {self.random.choice(STATE)} = {i}; }}"
         head = self.random.choice(LOOPS).format(i=i, start=start, limit=limit, small=self.small())
         return f"{head} {{ BURN; {body} }}"
 
@@ -184,11 +187,34 @@ class Generator:
             lines += [f"STORE({binding}, int({index}) + {offset});" for offset in offsets]
         return "\n".join(lines)
 
+    def row_index(self, pitch: str) -> str:
+        pick = self.random.choice
+        row = pick([*(f"{ids}.{axis}" for ids in IDS[:3] for axis in "xyy"), "i", self.value(1)])
+        column = pick(["0u", "i", "gl_GlobalInvocationID.x", "gl_LocalInvocationID.x"])
+        index = f"{row} * {pitch} {pick('++-')} {column} + {pick(['0u', '3u', 'p[1]'])}"
+        plane = pick(["", "", " + gl_GlobalInvocationID.z * p[4]", " + gl_WorkGroupID.z * 600u"])
+        scaled = pick(["{}", "{}", "({}) * 3u + 1u", "({}) >> 2", "({}) / 3u", "({}) * 8u >> 2"])
+        return scaled.format(index + plane)
+
+    def tiles(self) -> str:
+        """Rows with gaps between them."""
+        pick = self.random.choice
+        lines = [pick(["", "if (gl_GlobalInvocationID.x >= p[0]) return;"])]
+        lines.append(f"for (uint i = 0u; i < {pick(['2u', 'p[5] % 6u'])}; i++) {{")
+        for binding in range(2, 8):
+            pitches = ["p[2]", "p[3] * 12u", "-p[2]", "60u", "100u", "0xffffffecu", "0x60000001u"]
+            pitch = pick(pitches)
+            for _ in range(pick([1, 1, 2, 3])):
+                index = self.row_index(pick([pitch, pitch, pick(pitches)]))
+                lines.append(f"STORE({binding}, {index});")
+        return "\n".join([*lines, "}"])
+
     def program(self) -> str:
         size = self.random.choice([(8, 1, 1), (16, 1, 1), (4, 2, 1), (3, 2, 2), (1, 1, 1)])
         helper = self.block(1)
         self.in_helper = False
         main = "\n".join([self.block(2), self.block(2), self.store()])
-        if self.random.random() < 0.1:
-            main = self.plain()
+        kind = self.random.random()
+        if kind < 0.3:
+            main = self.plain() if kind < 0.1 else self.tiles()
         return FRAME.format(size=size, helper=helper, main=main)

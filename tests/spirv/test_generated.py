@@ -28,3 +28,4 @@ def test_predictions_hold(lab):
     assert totals["bounded"] > totals["stores"] / 3
     assert totals["witnesses"] > totals["probes"] / 2
     assert totals["exact"] > 0
+    assert totals["strided"] > 0

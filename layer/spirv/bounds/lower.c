@@ -34,7 +34,7 @@ void lowering_free(Lowering *l) {
     free(l->done.entries);
 }
 
-static bool exhausted(const Lowering *l) {
+bool lowering_exhausted(const Lowering *l) {
     const Graph *g = &l->shader->graph;
     return l->steps.nodes.count > l->max_steps || l->depth > MAX_DEPTH ||
            g->work + l->steps.work > l->work_limit ||
@@ -47,13 +47,9 @@ static bool is_tangled(const Graph *g, Expr expr) {
     return node->cause && node->depth > MAX_TANGLE && node->op != OP_SUM;
 }
 
-static Bound constant(Lowering *l, Range range) {
+Bound bound_range(Lowering *l, Range range) {
     return graph_intern(&l->steps, (Node){.op = OP_CONSTANT, .value = range.low, .range = range},
                         NULL);
-}
-
-static Bound number(Lowering *l, uint64_t value) {
-    return constant(l, (Range){value});
 }
 
 static bool is_range(const Lowering *l, Bound bound, Range wanted) {
@@ -74,7 +70,7 @@ static Bound shortcut(Lowering *l, Op op, unsigned bits, Bound a, Bound b, Bound
         return is_range(l, c, range_full(bits)) ? c : NONE;
     case OP_LESS:
     case OP_EQUAL:
-        return !l->for_witness && (a_full || b_full) ? constant(l, range_full(1)) : NONE;
+        return !l->for_witness && (a_full || b_full) ? bound_range(l, range_full(1)) : NONE;
     case OP_AND:
         return bits > 1                     ? NONE
                : is_range(l, a, TRUE_RANGE) ? b
@@ -89,15 +85,15 @@ static Bound shortcut(Lowering *l, Op op, unsigned bits, Bound a, Bound b, Bound
     }
 }
 
-static Bound step(Lowering *l, Op op, unsigned bits, uint64_t detail, Bound a, Bound b, Bound c) {
+Bound bound_apply(Lowering *l, Op op, unsigned bits, uint64_t detail, Bound a, Bound b, Bound c) {
     Term operands[] = {{a}, {b}, {c}};
     Range ranges[3];
     bool known = op < OP_PUSH;
     for (int i = 0; i < 3; i++)
         known &= bound_is_constant(l, operands[i].expr, &ranges[i]) || !operands[i].expr;
     if (known)
-        return constant(l,
-                        range_apply(op, bits, (unsigned)detail, ranges[0], ranges[1], ranges[2]));
+        return bound_range(
+            l, range_apply(op, bits, (unsigned)detail, ranges[0], ranges[1], ranges[2]));
     Bound simple = shortcut(l, op, bits, a, b, c);
     return simple ? simple
                   : graph_intern(&l->steps,
@@ -105,11 +101,11 @@ static Bound step(Lowering *l, Op op, unsigned bits, uint64_t detail, Bound a, B
                                  operands);
 }
 
-static Bound add_scaled(Lowering *l, unsigned bits, Bound total, Bound term, uint64_t factor) {
+Bound bound_add_scaled(Lowering *l, unsigned bits, Bound total, Bound term, uint64_t factor) {
     factor &= bit_mask(bits);
     if (factor == 1)
-        return step(l, OP_ADD, bits, 0, total, term, NONE);
-    return step(l, OP_MULTIPLY, bits, 0, term, number(l, factor), total);
+        return bound_apply(l, OP_ADD, bits, 0, total, term, NONE);
+    return bound_apply(l, OP_MULTIPLY, bits, 0, term, bound_number(l, factor), total);
 }
 
 // The terms of a sum that differ within a dispatch.
@@ -134,15 +130,15 @@ static Expr varying_part(Lowering *l, Expr expr) {
 static Bound lower_sum(Lowering *l, Expr expr, uint32_t where) {
     Graph *g = &l->shader->graph;
     Node node = *graph_node(g, expr);
-    Bound fixed = number(l, node.value), total = number(l, 0);
+    Bound fixed = bound_number(l, node.value), total = bound_number(l, 0);
     for (uint32_t i = 0; i < node.count; i++) {
         Term term = graph_term(g, expr, i);
         Bound part = lower(l, term.expr, where);
         Range unused;
         Bound *into = bound_is_constant(l, part, &unused) ? &fixed : &total;
-        *into = add_scaled(l, node.bits, *into, part, term.factor);
+        *into = bound_add_scaled(l, node.bits, *into, part, term.factor);
     }
-    return step(l, OP_ADD, node.bits, 0, total, fixed, NONE);
+    return bound_apply(l, OP_ADD, node.bits, 0, total, fixed, NONE);
 }
 
 static Bound lower_select(Lowering *l, Expr expr, uint32_t where) {
@@ -162,7 +158,7 @@ static Bound lower_select(Lowering *l, Expr expr, uint32_t where) {
         ways[i] = lower(l, way, narrows && guard == EXPR_FALSE ? where : guard);
     }
     l->select_depth -= narrows;
-    return step(l, OP_SELECT, expr_bits(g, expr), 0, test, ways[0], ways[1]);
+    return bound_apply(l, OP_SELECT, expr_bits(g, expr), 0, test, ways[0], ways[1]);
 }
 
 // The values of the counter, if all earlier iterations passed `fact`, and perhaps this one.
@@ -173,16 +169,16 @@ static Bound lower_test(Lowering *l, const Loop *loop, Expr fact, bool passed) {
     CounterTest test;
     if (counts)
         return counts;
-    counts = constant(l, range_full(32));
+    counts = bound_range(l, range_full(32));
     if (counter_test(g, loop->counter, fact, &test)) {
         unsigned bits = expr_bits(g, test.limit);
         Bound start = lower(l, test.start, loop->entry), limit = lower(l, test.limit, loop->entry);
         Bound gap = lower(l, expr_subtract(g, test.limit, test.start), loop->entry);
-        Bound distance = step(l, OP_DISTANCE, bits, 0, start, limit, gap);
-        counts =
-            step(l, OP_ITERATIONS, bits,
-                 (test.inclusive ? ITERATIONS_INCLUSIVE : 0) | (passed ? ITERATIONS_PASSED : 0),
-                 distance, limit, lower(l, test.step, loop->entry));
+        Bound distance = bound_apply(l, OP_DISTANCE, bits, 0, start, limit, gap);
+        counts = bound_apply(l, OP_ITERATIONS, bits,
+                             (test.inclusive ? ITERATIONS_INCLUSIVE : 0) |
+                                 (passed ? ITERATIONS_PASSED : 0),
+                             distance, limit, lower(l, test.step, loop->entry));
     }
     id_map_put(&l->done, key, counts);
     return counts;
@@ -193,24 +189,25 @@ static Bound chosen_counter(Lowering *l, uint32_t index, uint32_t running) {
     while (running && running != index)
         running = loops[running].parent;
     if (!running || loops[index].depth > WITNESS_MAX_LOOPS)
-        return constant(l, range_full(32));
-    return step(l, OP_VARIABLE, 32, VARIABLE_COUNT + loops[index].depth - 1, NONE, NONE, NONE);
+        return bound_range(l, range_full(32));
+    return bound_apply(l, OP_VARIABLE, 32, VARIABLE_COUNT + loops[index].depth - 1, NONE, NONE,
+                       NONE);
 }
 
 static Bound lower_counter(Lowering *l, uint32_t index, uint32_t where) {
     Graph *g = &l->shader->graph;
     const Loop *loop = &l->shader->loops.items[index];
     if (loop->repeat == EXPR_FALSE)
-        return number(l, 0);
+        return bound_number(l, 0);
     if (l->for_witness)
         return chosen_counter(l, index, where);
-    Bound counts = constant(l, range_full(32));
+    Bound counts = bound_range(l, range_full(32));
     EACH_LINK (link, g, loop->repeat) {
         Expr fact = guard_fact(g, link);
         if (expr_is_invariant(g, fact, loop->counter))
             continue;
         Bound allowed = lower_test(l, loop, fact, guard_decide(g, where, fact) == EXPR_TRUE);
-        counts = step(l, OP_IF_EQUAL, 32, 0, counts, allowed, NONE);
+        counts = bound_apply(l, OP_IF_EQUAL, 32, 0, counts, allowed, NONE);
     }
     return counts;
 }
@@ -229,27 +226,28 @@ static Bound lower_operation(Lowering *l, Expr expr, uint32_t where) {
         return lower_counter(l, (uint32_t)node.value, where);
     case OP_PUSH:
     case OP_GROUP_COUNT:
-        return step(l, node.op, node.bits, node.value, NONE, NONE, NONE);
+        return bound_apply(l, node.op, node.bits, node.value, NONE, NONE, NONE);
     case OP_GROUP_ID:
-        return step(l, l->for_witness ? OP_VARIABLE : OP_GROUP_ID, 32, node.value, NONE, NONE,
-                    NONE);
+        return bound_apply(l, l->for_witness ? OP_VARIABLE : OP_GROUP_ID, 32, node.value, NONE,
+                           NONE, NONE);
     case OP_VARIABLE:
         if (!l->for_witness)
-            return constant(l, node.range);
-        return step(l, OP_VARIABLE, 32, node.value, constant(l, node.range), NONE, NONE);
+            return bound_range(l, node.range);
+        return bound_apply(l, OP_VARIABLE, 32, node.value, bound_range(l, node.range), NONE, NONE);
     case OP_SIZE:
         if (!l->for_witness)
-            return constant(l, node.range);
-        return step(l, OP_SIZE, 64, 0, lower(l, a, where), number(l, node.value), NONE);
+            return bound_range(l, node.range);
+        return bound_apply(l, OP_SIZE, 64, 0, lower(l, a, where), bound_number(l, node.value),
+                           NONE);
     case OP_UNKNOWN:
     case OP_PLACEHOLDER:
-        return constant(l, node.range);
+        return bound_range(l, node.range);
     default:
         break;
     }
     Bound first = lower(l, a, where), second = b ? lower(l, b, where) : NONE;
-    return step(l, node.op == OP_GUARD ? OP_AND : node.op, expr_bits(g, a),
-                node.op == OP_RESIZE ? node.bits : 0, first, second, NONE);
+    return bound_apply(l, node.op == OP_GUARD ? OP_AND : node.op, expr_bits(g, a),
+                       node.op == OP_RESIZE ? node.bits : 0, first, second, NONE);
 }
 
 // The range of one side of a fact, narrowed by the other; NONE if that says nothing.
@@ -261,8 +259,8 @@ static Bound lower_side(Lowering *l, Comparison fact, int side, Expr before) {
     Op op = fact.holds == (side == 0) ? OP_IF_BELOW : OP_IF_ABOVE;
     if (fact.op == OP_EQUAL)
         op = fact.holds ? OP_IF_EQUAL : OP_IF_UNEQUAL;
-    return step(l, op, bits, fact.op == OP_LESS && fact.holds, lower(l, fact.sides[side], before),
-                other, NONE);
+    return bound_apply(l, op, bits, fact.op == OP_LESS && fact.holds,
+                       lower(l, fact.sides[side], before), other, NONE);
 }
 
 static uint32_t term_count(const Graph *g, Expr sum) {
@@ -312,8 +310,8 @@ static Bound narrowed_value(Lowering *l, FactSide at, Expr value) {
         return range;
     unsigned bits = expr_bits(g, side);
     Expr rest = expr_subtract(g, varying_part(l, side), side);
-    range = step(l, OP_ADD, bits, 0, range, lower(l, rest, at.before), NONE);
-    return step(l, OP_RESIZE, bits, expr_bits(g, value), range, NONE, NONE);
+    range = bound_apply(l, OP_ADD, bits, 0, range, lower(l, rest, at.before), NONE);
+    return bound_apply(l, OP_RESIZE, bits, expr_bits(g, value), range, NONE, NONE);
 }
 
 // What one side of a fact says about `expr`, whose terms all vary; NONE if nothing.
@@ -337,13 +335,14 @@ static Bound bound_by_side(Lowering *l, Expr expr, Expr guard, FactSide at, bool
     *complete = part == expr;
     if (times) {
         Bound rest = lower(l, expr_add_scaled(g, expr, value, -(uint64_t)times), guard);
-        return add_scaled(l, bits, rest, known, (uint64_t)times);
+        return bound_add_scaled(l, bits, rest, known, (uint64_t)times);
     }
     Bound unscaled = lower(l, expr, at.before);
-    known =
-        step(l, OP_ADD, bits, 0, known, lower(l, expr_subtract(g, part, value), at.before), NONE);
-    return step(l, OP_IF_SCALED, bits, 0, unscaled,
-                add_scaled(l, bits, number(l, 0), unscaled, (uint64_t)scale), known);
+    known = bound_apply(l, OP_ADD, bits, 0, known,
+                        lower(l, expr_subtract(g, part, value), at.before), NONE);
+    return bound_apply(l, OP_IF_SCALED, bits, 0, unscaled,
+                       bound_add_scaled(l, bits, bound_number(l, 0), unscaled, (uint64_t)scale),
+                       known);
 }
 
 static Bound lower_varying(Lowering *l, Expr expr, Expr guard) {
@@ -361,7 +360,7 @@ static Bound lower_varying(Lowering *l, Expr expr, Expr guard) {
             if (!known)
                 continue;
             bool includes = complete && lower(l, expr, at.before) == range;
-            range = includes ? known : step(l, OP_IF_EQUAL, bits, 0, range, known, NONE);
+            range = includes ? known : bound_apply(l, OP_IF_EQUAL, bits, 0, range, known, NONE);
             if (complete || ++matches == MAX_MATCHES)
                 return range;
         }
@@ -377,21 +376,23 @@ static Bound lower_uncached(Lowering *l, Expr expr, uint32_t where) {
     if (bits == 1) {
         Expr decided = guard_decide(g, where, expr);
         if (decided != expr)
-            return number(l, decided == EXPR_TRUE);
-        return is_tangled(g, expr) ? constant(l, range_full(1)) : lower_operation(l, expr, where);
+            return bound_number(l, decided == EXPR_TRUE);
+        return is_tangled(g, expr) ? bound_range(l, range_full(1))
+                                   : lower_operation(l, expr, where);
     }
     Expr part = varying_part(l, expr);
     if (part == expr)
         return lower_varying(l, expr, where);
     Bound varying = lower(l, part, where);
-    return step(l, OP_ADD, bits, 0, varying, lower(l, expr_subtract(g, expr, part), where), NONE);
+    return bound_apply(l, OP_ADD, bits, 0, varying, lower(l, expr_subtract(g, expr, part), where),
+                       NONE);
 }
 
 Bound lower(Lowering *l, Expr expr, uint32_t where) {
     Graph *g = &l->shader->graph;
     const Node *node = graph_node(g, expr);
     if (!node->bits || !node->range.span)
-        return constant(l, node->bits ? node->range : range_full(64));
+        return bound_range(l, node->bits ? node->range : range_full(64));
     // Dropping what cannot matter lets more accesses share the result.
     if (l->for_witness)
         where = node->newest ? where : 0;
@@ -401,8 +402,8 @@ Bound lower(Lowering *l, Expr expr, uint32_t where) {
             where = guard_parent(g, where);
     uint64_t key = key_of(DONE_RANGE, expr, where);
     Bound range = id_map_get(&l->done, key);
-    if (range || exhausted(l))
-        return range ? range : constant(l, node->range);
+    if (range || lowering_exhausted(l))
+        return range ? range : bound_range(l, node->range);
     l->depth++;
     graph_spend(g, 2);
     range = lower_uncached(l, expr, where);
@@ -414,7 +415,7 @@ Bound lower(Lowering *l, Expr expr, uint32_t where) {
 Bound lower_feasible(Lowering *l, Expr guard) {
     Graph *g = &l->shader->graph;
     if (!expr_is(g, guard, OP_GUARD))
-        return number(l, guard != EXPR_FALSE);
+        return bound_number(l, guard != EXPR_FALSE);
     uint64_t key = key_of(DONE_FEASIBLE, guard, 0);
     Bound feasible = id_map_get(&l->done, key);
     if (feasible)
@@ -424,7 +425,7 @@ Bound lower_feasible(Lowering *l, Expr guard) {
     if (is_range(l, fact, (Range){0}))
         feasible = fact;
     else if (!is_range(l, fact, range_full(1)) && !is_range(l, feasible, (Range){0}))
-        feasible = step(l, OP_AND, 1, 0, feasible, fact, NONE);
+        feasible = bound_apply(l, OP_AND, 1, 0, feasible, fact, NONE);
     id_map_put(&l->done, key, feasible);
     return feasible;
 }

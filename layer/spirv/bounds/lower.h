@@ -23,6 +23,15 @@ typedef struct {
 bool lowering_init(Lowering *l, Shader *shader, bool for_witness, uint32_t max_steps);
 void lowering_free(Lowering *l);
 void lowering_renew(Lowering *l); // Grants the work for one more access.
+bool lowering_exhausted(const Lowering *l);
+
+Bound bound_range(Lowering *l, Range range);
+Bound bound_apply(Lowering *l, Op op, unsigned bits, uint64_t detail, Bound a, Bound b, Bound c);
+Bound bound_add_scaled(Lowering *l, unsigned bits, Bound total, Bound term, uint64_t factor);
+
+static inline Bound bound_number(Lowering *l, uint64_t value) {
+    return bound_range(l, (Range){value});
+}
 
 // `where` is a guard that holds; for a witness, the index of the innermost loop that is running.
 // NONE gives all 64-bit values.

@@ -26,6 +26,11 @@ Bound lower_touch(Lowering *l, uint32_t slot, Axis axis, Bound feasible, Bound a
     return graph_intern(&l->steps, node, (Term[]){{feasible}, {at}});
 }
 
+Bound lower_touch_runs(Lowering *l, uint32_t slot, Bound run, Bound pitch) {
+    Node node = {.op = OP_TOUCH_RUNS, .count = 2, .value = (uint64_t)slot << 40};
+    return graph_intern(&l->steps, node, (Term[]){{run}, {pitch}});
+}
+
 static void mark_needed(Compiler *c, const Bound *roots, uint32_t count) {
     for (uint32_t i = 0; i < count; i++)
         c->places[roots[i]].last_use = UINT32_MAX;
@@ -52,7 +57,7 @@ static bool add_step(Compiler *c, Bound bound) {
     Step step = {node->op,          node->bits,           (uint8_t)(node->value >> 32),
                  node->value >> 40, operands[0],          operands[1],
                  operands[2],       (uint32_t)node->value};
-    if (node->op != OP_TOUCH)
+    if (node->op < OP_TOUCH)
         step.out = c->free_count ? c->free[--c->free_count] : c->register_count++;
     if (node->op == OP_PUSH)
         program->push_bytes = MAX(program->push_bytes, step.detail + step.bits / 8U);
@@ -129,8 +134,10 @@ void program_run(const Program *program, const PlanInputs *inputs, PlanTouch *to
         if (step->op < OP_PUSH)
             registers[step->out] =
                 range_compute(step->op, step->bits, step->detail, a, b, &registers[step->c]);
-        else if (step->op != OP_TOUCH)
+        else if (step->op < OP_TOUCH)
             registers[step->out] = input_range(step, inputs);
+        else if (step->op == OP_TOUCH_RUNS)
+            touch_keep_runs(&touches[step->out], *a, b->low);
         else if (a->low || a->span)
             region_add(&touches[step->out].region, step->axis, *b, step->bits, step->detail);
     }

@@ -25,6 +25,8 @@ typedef struct {
 // Adds a step that widens a slot's region, and returns it.
 Bound lower_touch(Lowering *l, uint32_t slot, Axis axis, Bound feasible, Bound at, unsigned bits,
                   uint32_t width);
+// Adds a step that gives a slot its stride. It must come after all that widen the slot.
+Bound lower_touch_runs(Lowering *l, uint32_t slot, Bound run, Bound pitch);
 
 // Each step gets a register of its own, and `operands` says where each root ends up. Without
 // `operands`, registers are reused. False if memory ran out or the program is too large.

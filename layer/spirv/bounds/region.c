@@ -1,6 +1,7 @@
 #include "spirv/bounds/region.h"
 
 #include "base/macros.h"
+#include "spirv/symbolic/range_ops.h"
 
 // Drivers compute offsets in 32 bits, so one that is far out of bounds may land anywhere. One that
 // is only a little before the start is a border case, and touches nothing.
@@ -40,6 +41,22 @@ void region_add(PlanRegion *region, Axis axis, Range range, unsigned bits, uint3
         break;
     default:
         widen(&region->element_begin, &region->element_end, low, high);
+    }
+}
+
+void touch_keep_runs(PlanTouch *touch, Range run, uint64_t pitch) {
+    PlanRegion *region = &touch->region;
+    if (!pitch || pitch > UINT32_MAX || run.span >= pitch - 1 ||
+        (int64_t)region->begin >= (int64_t)region->end)
+        return;
+    uint64_t skipped = distance_modulo(region->begin, run.low, pitch);
+    bool starts_inside_a_run = skipped && pitch - skipped <= run.span;
+    if (starts_inside_a_run || skipped >= region->end - region->begin)
+        return;
+    region->begin += skipped;
+    if (region->end - region->begin > run.span + 1) {
+        touch->stride = (uint32_t)pitch;
+        touch->width = (uint32_t)run.span + 1;
     }
 }
 

@@ -17,6 +17,9 @@ static inline PlanRegion region_empty(void) {
 // `range` is read as signed.
 void region_add(PlanRegion *region, Axis axis, Range range, unsigned bits, uint32_t width);
 
+// Gives the touch a stride, given that its bytes lie in `run` modulo `pitch`.
+void touch_keep_runs(PlanTouch *touch, Range run, uint64_t pitch);
+
 typedef struct {
     uint8_t target;
     uint8_t pointer_offset;

@@ -43,6 +43,11 @@ typedef enum {
     OP_DISTANCE,   // How far a can lie below b; c is b - a.
     OP_ITERATIONS, // Of a loop that covers distance a, up to limit b, in steps of c.
 
+    // Values that lie in runs, a pitch apart. Pitches have 64 bits, and 0 means a single run.
+    OP_PITCH,     // Pitch a, after adding b times any of c.
+    OP_FIRST_RUN, // From the start of a, as long as b; everything if a wraps (signed if detail).
+    OP_JOIN_RUNS, // A run that covers the signed runs a and b, modulo pitch c.
+
     // Inputs.
     OP_PUSH,
     OP_GROUP_COUNT,
@@ -63,6 +68,7 @@ typedef enum {
 
     // Only in programs: widens one axis of a slot by b, if a can be true.
     OP_TOUCH,
+    OP_TOUCH_RUNS, // Narrows what a slot has touched to run a, modulo pitch b.
 } Op;
 
 // The `detail` of OP_ITERATIONS.

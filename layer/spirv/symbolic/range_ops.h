@@ -135,6 +135,32 @@ static inline Range iterations(uint64_t mask, unsigned detail, Range distance, R
     return between(0, MIN(count, UINT32_MAX));
 }
 
+static inline Range add_pitch(unsigned bits, Range pitch, Range factor, Range multiples) {
+    uint64_t size = MIN(factor.low, -factor.low & bit_mask(bits));
+    if (factor.span)
+        return (Range){1};
+    return multiples.span ? (Range){greatest_common_divisor(size, pitch.low)} : pitch;
+}
+
+static inline Range first_run(unsigned bits, bool is_signed, Range all, Range run) {
+    uint64_t mask = bit_mask(bits), start = all.low ^ (is_signed ? sign_bit(bits) : 0);
+    return all.span < mask - start ? (Range){all.low, run.span} : (Range){0, mask};
+}
+
+// How far the signed `to` lies past `from`, modulo `pitch`.
+static inline uint64_t distance_modulo(uint64_t from, uint64_t to, uint64_t pitch) {
+    return (int64_t)from <= (int64_t)to ? (to - from) % pitch : pitch - 1 - (from - to - 1) % pitch;
+}
+
+static inline Range join_runs(Range a, Range b, uint64_t pitch) {
+    if (a.span >= pitch || b.span >= pitch)
+        return range_full(64);
+    uint64_t ahead = distance_modulo(a.low, b.low, pitch);
+    Range from_a = {a.low, MAX(a.span, ahead + b.span)};
+    Range from_b = {b.low, MAX(b.span, pitch - ahead + a.span)};
+    return from_a.span <= from_b.span ? from_a : from_b;
+}
+
 static inline Range extreme(Op op, uint64_t mask, Range a, Range b) {
     uint64_t a_min = range_min(a, mask), a_max = range_max(a, mask);
     uint64_t b_min = range_min(b, mask), b_max = range_max(b, mask);
@@ -203,6 +229,12 @@ __attribute__((always_inline)) static inline Range range_compute(Op op, unsigned
                               range_max(*c, mask)));
     case OP_ITERATIONS:
         return iterations(mask, detail, *a, *b, *c);
+    case OP_PITCH:
+        return add_pitch(bits, *a, *b, *c);
+    case OP_FIRST_RUN:
+        return first_run(bits, detail, *a, *b);
+    case OP_JOIN_RUNS:
+        return join_runs(*a, *b, c->low);
     default:
         return range_full(bits);
     }

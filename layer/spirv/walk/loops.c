@@ -5,7 +5,7 @@
 #include "spirv/symbolic/induction.h"
 #include "spirv/walk/walk.h"
 
-enum { MAX_RESOLVE_DEPTH = 320, MAX_CHAIN_LENGTH = 32 };
+enum { MAX_RESOLVE_DEPTH = 320, MAX_CHAIN_LENGTH = 32, MAX_LOOP_TESTS = 2 };
 
 // One round of substitution. Expressions older than `floor` stay as they are.
 typedef struct {
@@ -259,21 +259,51 @@ static void define_carried(Walk *w, const OpenLoop *open, Expr counter, bool rep
     }
 }
 
-// How often the loop repeats, if that is a constant; else NONE.
-static Expr constant_count(Graph *g, const Loop *loop) {
+// How often the loop would repeat if `fact` were its only test, or NONE.
+static Expr count_by_test(Graph *g, const Loop *loop, Expr fact) {
     CounterTest test;
-    if (loop->repeat == EXPR_FALSE)
-        return expr_constant(g, 32, 0);
-    if (guard_parent(g, loop->repeat) != loop->entry ||
-        !counter_test(g, loop->counter, guard_fact(g, loop->repeat), &test))
+    if (!counter_test(g, loop->counter, fact, &test))
         return NONE;
+    unsigned bits = expr_bits(g, test.start);
     Range start = graph_node(g, test.start)->range, limit = graph_node(g, test.limit)->range;
     Range step = graph_node(g, test.step)->range;
+    if (bits == 32 && expr_is_number(g, test.step, 1) && !test.inclusive)
+        return expr_subtract(g, expr_apply(g, OP_MAX, test.limit, test.start), test.start);
     if (start.span || limit.span || step.span || limit.low < start.low)
         return NONE;
-    Range counts = range_apply(OP_ITERATIONS, expr_bits(g, test.start), test.inclusive,
-                               (Range){limit.low - start.low}, limit, step);
+    Range counts = range_apply(OP_ITERATIONS, bits, test.inclusive, (Range){limit.low - start.low},
+                               limit, step);
     return counts.span < UINT32_MAX ? expr_constant(g, 32, counts.span) : NONE;
+}
+
+// Compilers for the web add a second test to every loop, which only stops an endless one.
+static bool passes_other_tests(Walk *w, const Loop *loop, Expr test, Expr count) {
+    Graph *g = w->g;
+    uint64_t most = range_max(graph_node(g, count)->range, UINT32_MAX);
+    Resolution r = begin_resolution(w, loop->counter);
+    r.counter = loop->counter;
+    r.count = expr_unknown_up_to(g, expr_constant(g, 32, MAX(most, 1) - 1), CAUSE_LOOP);
+    Expr link = loop->repeat;
+    for (; link != loop->entry && expr_is(g, link, OP_GUARD); link = guard_parent(g, link))
+        if (link != test && resolve(&r, guard_fact(g, link)) != EXPR_TRUE)
+            return false;
+    return link == loop->entry;
+}
+
+// How often the loop repeats, if that is known on entry; else NONE.
+static Expr final_count(Walk *w, const Loop *loop) {
+    Graph *g = w->g;
+    uint32_t tests = 0;
+    if (loop->repeat == EXPR_FALSE)
+        return expr_constant(g, 32, 0);
+    EACH_LINK (link, g, loop->repeat) {
+        if (link == loop->entry || ++tests > MAX_LOOP_TESTS)
+            break;
+        Expr count = count_by_test(g, loop, guard_fact(g, link));
+        if (count && passes_other_tests(w, loop, link, count))
+            return count;
+    }
+    return NONE;
 }
 
 void close_loop(Walk *w, const Edge *back, Edge *exit) {
@@ -291,8 +321,9 @@ void close_loop(Walk *w, const Edge *back, Edge *exit) {
     // Loops are taken to end, so all that enter this one come out here.
     if (exit && !open->leaks)
         exit->guard = loop->entry;
+    Expr count = final_count(w, loop);
     r = begin_resolution(w, loop->counter);
-    r.count = constant_count(w->g, loop);
+    r.count = count;
     r.counter = r.count ? loop->counter : NONE;
     for (uint32_t i = 0; exit && i < exit->count; i++)
         exit->values[i] = resolve(&r, exit->values[i]);
