@@ -101,7 +101,7 @@ void log_release(Device *device, Log *log) {
 }
 
 Log *log_restart(Device *device, Log *log) {
-    if (!log->commands.count && !log->labels.count)
+    if (!log->commands.count && !log->labels.count && !log->submitted)
         return log;
     lock_acquire(&device->lock);
     if (hold(device, log))

@@ -20,6 +20,11 @@ PAIRS = {
         "certain RAW",
         "dispatch write A; next; barrier; [discard|next]; dispatch copy A B",
     ),
+    "recorded_over_an_empty_one": (
+        "certain RAW",
+        "begin plain; submit; wait queue; begin plain reuse=1; "
+        "fill A; [barrier;] dispatch copy A B bind=after_bind",
+    ),
     "resubmitted": (
         "certain WAW",
         "dispatch write A; [barrier compute/shader_write compute/shader_write;] submit; "
