@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/memory_file.h"
+#include "state/observations.h"
 
 enum { MAX_OMISSIONS = 500, LINES_IN_SUMMARY = 8 };
 
@@ -59,7 +60,8 @@ void coverage_add_unresolved(Coverage *coverage, Device *device, const CommandRe
         return;
     MemoryFile message, members;
     if (memory_file_open(&message)) {
-        const char *detail = analysis ? analysis->info->unresolved : NULL;
+        bool is_predicted = log_predicted(ref->log, ref->index).unresolved == command->unresolved;
+        const char *detail = analysis && is_predicted ? analysis->info->unresolved : NULL;
         command_print(message.file, device, &(CommandRef){ref->log, ref->index});
         fprintf(message.file, ": %s", detail ? detail : command->unresolved);
     }

@@ -101,7 +101,7 @@ void replay_log(const Batch *batch, Log *log) {
     repeats_end(device, racy_commands);
     if (UNLIKELY(device->engine.forgotten != forgotten))
         device_lose_coverage(device, "history_limit",
-                             "times that past accesses were dropped, as about 100,000 separate "
+                             "times that past accesses were dropped, as too many separate "
                              "ranges were in flight");
     if (UNLIKELY(engine_failed(&device->engine)))
         device_lose_coverage(device, "engine_failed",

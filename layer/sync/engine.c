@@ -44,11 +44,12 @@ static void sweep_if_due(Engine *engine) {
         return;
     NewUse context = {&engine->timelines, &engine->retired};
     cells_edit(&engine->cells, EVERYTHING, false, history_drop_retired, &context);
-    if (engine->cells.map.count > ENGINE_MAX_CELLS * 3 / 4) {
+    uint32_t most = ENGINE_MAX_CELLS + engine->extra_cells;
+    if (engine->cells.map.count > most / 4 * 3) {
         cells_erase(&engine->cells, EVERYTHING);
         engine->forgotten++;
     }
-    engine->sweep_at = MIN(engine->cells.map.count * 2, ENGINE_MAX_CELLS);
+    engine->sweep_at = MIN(engine->cells.map.count * 2, most);
 }
 
 static void remember(Engine *engine, Range range, const Use *use, bool follows_all) {

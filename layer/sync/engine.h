@@ -32,7 +32,8 @@ typedef struct {
     void *context;
     uint64_t position; // Of the next command. Starts at 0, and the caller may skip ahead.
     uint64_t wait_count;
-    uint64_t forgotten; // How often ENGINE_MAX_CELLS forced the history to be dropped.
+    uint64_t forgotten;   // How often the limit on cells forced the history to be dropped.
+    uint32_t extra_cells; // Allowed beyond ENGINE_MAX_CELLS.
 
     Timelines timelines;
     Cells cells;

@@ -206,6 +206,13 @@ BENEATH_RESULT GetSemaphoreCounterValue(VkDevice handle, VkSemaphore semaphore, 
     WAIT(GetSemaphoreCounterValue, handle, semaphore, value);
 }
 
+BENEATH_RESULT GetEventStatus(VkDevice handle, VkEvent event) {
+    Instrument *instrument = instrument_of(handle);
+    VkResult status = instrument->next.GetEventStatus(handle, event);
+    collect_after(instrument, status == VK_EVENT_SET ? VK_SUCCESS : status);
+    return status;
+}
+
 BENEATH_RESULT QueueWaitIdle(VkQueue handle) {
     WAIT(QueueWaitIdle, handle);
 }
@@ -222,6 +229,7 @@ void submissions_attach(Instrument *instrument) {
     INTERPOSE(instrument, GetFenceStatus);
     INTERPOSE(instrument, WaitSemaphores);
     INTERPOSE(instrument, GetSemaphoreCounterValue);
+    INTERPOSE(instrument, GetEventStatus);
     INTERPOSE(instrument, QueueWaitIdle);
     INTERPOSE(instrument, DeviceWaitIdle);
 }

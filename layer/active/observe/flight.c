@@ -134,15 +134,14 @@ void flights_record(const Flights *flights, const Run *run, VkCommandBuffer comm
 static Observation read_dispatch(Flights *flights, Flight *flight, const Block *block, Bitmap pages,
                                  const char *omission) {
     Watched watched = watched_of(flights, flight->batch, block);
-    Observation seen = {block->command, flight->accesses.accesses.count};
+    Observation seen = {block->command};
     if (!watched.plan)
         return (Observation){block->command, .unobserved = "its shader was destroyed too early"};
     uint64_t failures = mem_failure_count();
     pages_sort((Page *)pages.begin, (uint32_t)(pages.end - pages.begin));
-    seen.unresolved = footprint_add(&watched, pages, &flight->accesses);
-    seen.count = flight->accesses.accesses.count - seen.first;
+    footprint_add(&watched, pages, &flight->accesses, &seen);
     seen.unobserved = mem_failure_count() == failures ? NULL : NO_MEMORY;
-    seen.omission = omission;
+    seen.omission = omission ? omission : seen.omission;
     if (settings.check_prediction && !seen.unobserved) {
         CommandRef ref = {watched.log, block->command, 0, flight->submission, flight->batch->queue};
         summary_count(TALLY_CHECKED, 1);

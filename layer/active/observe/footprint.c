@@ -4,14 +4,14 @@
 #include "state/pointers.h"
 #include "state/shader_accesses.h"
 
-// The engine keeps a cell for each, so more would soon cost it its history.
-enum { MAX_ACCESSES_PER_DISPATCH = 1 << 14 };
+// Separate ranges that each bitmap may still have once the batch's budget is spent.
+enum { MIN_RANGES = 64 };
 
 typedef struct {
     const Watched *watched;
     Log *out;
     uint32_t first; // Of the dispatch's accesses in `out`.
-    const char *unresolved;
+    const char *unresolved, *omission;
 
     // Of the bitmap at hand.
     const Probe *probe;
@@ -46,7 +46,7 @@ static void make_models(Reader *reader, const Descriptor *descriptor, PlanRegion
         .slot = (uint16_t)(PLAN_MAX_SLOTS + (reader->probe - reader->watched->probes->probes))};
     log_add_touch(out, descriptor, &reader->probe->slot, &touch);
     Packer *packer = &reader->packer;
-    *packer = (Packer){out, .limit = reader->first + MAX_ACCESSES_PER_DISPATCH};
+    *packer = (Packer){out, .limit = MAX(footprint_budget(), before + MIN_RANGES)};
     uint32_t end = out->accesses.count;
     out->accesses.count = before;
     for (uint32_t i = before; i < end; i++) {
@@ -67,6 +67,7 @@ static void add_descriptor(Reader *reader, const Descriptor *descriptor, bool is
     bool is_predicted = false;
     if (!descriptor_alive(descriptor))
         return;
+    reader->omission = reader->probe->slot.unknown;
     for (uint32_t i = 0; i < watched->command.count && !watched->command.unresolved; i++) {
         const Access *access = &predicted_accesses(watched)[i];
         const PlanSlot *slot = predicted_slot(watched, access);
@@ -283,7 +284,7 @@ static void keep_predictions(Reader *reader) {
             reader->unresolved = watched->command.unresolved;
 }
 
-const char *footprint_add(const Watched *watched, Bitmap pages, Log *out) {
+void footprint_add(const Watched *watched, Bitmap pages, Log *out, Observation *seen) {
     Reader reader = {watched, out, out->accesses.count};
     keep_predictions(&reader);
     for (Bitmap bitmap = {pages.records, pages.begin, pages.begin}; bitmap.begin < pages.end;
@@ -298,5 +299,8 @@ const char *footprint_add(const Watched *watched, Bitmap pages, Log *out) {
         reader.probe = &watched->probes->probes[probe];
         read_bitmap(&reader, bitmap);
     }
-    return reader.unresolved;
+    seen->first = reader.first;
+    seen->count = out->accesses.count - reader.first;
+    seen->unresolved = reader.unresolved;
+    seen->omission = reader.omission;
 }

@@ -3,6 +3,7 @@
 
 #include "active/observe/bindings.h"
 #include "active/observe/pages.h"
+#include "base/settings.h"
 
 // One execution of a watched dispatch.
 typedef struct {
@@ -25,5 +26,10 @@ static inline const PlanSlot *predicted_slot(const Watched *watched, const Acces
     return access->slot < watched->plan->slot_count ? &watched->plan->slots[access->slot] : NULL;
 }
 
-// Adds them to `out`. Returns NULL, or why some accesses cannot be placed.
-const char *footprint_add(const Watched *watched, Bitmap pages, Log *out);
+// How many separate ranges a batch may have. Each costs some 500 bytes until it has been analysed.
+static inline uint32_t footprint_budget(void) {
+    return (uint32_t)settings.observe_mib << 10;
+}
+
+// Adds them to `out`, which holds those of the batch, and fills in `seen` but for its command.
+void footprint_add(const Watched *watched, Bitmap pages, Log *out, Observation *seen);

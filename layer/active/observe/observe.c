@@ -136,6 +136,7 @@ void observe_attach(Device *device) {
         return;
     }
     device->hold_batches = true;
+    device->engine.extra_cells = 3 * footprint_budget();
     InstrumentClient client = {.context = observer,
                                .budget_bytes = settings.observe_mib << 20,
                                .rewrite = rewrite,
