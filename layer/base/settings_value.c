@@ -62,18 +62,36 @@ static bool parse_range(TextSpan value, NumberRange *range) {
     return true;
 }
 
-static bool parse_text(TextSpan value, const char **text) {
+static char *keep_text(TextSpan value, const char **text) {
     static VEC(char *) copies; // Keeps overridden values from looking like leaks in the host.
     char *copy = VEC_RESERVE(copies, 1) ? mem_format("%.*s", SPAN_ARGS(value)) : NULL;
     if (copy)
         *text = copies.items[copies.count++] = copy;
-    return true;
+    return copy;
 }
 
+// "a", "b" is not one quoted text.
 static TextSpan unquoted(TextSpan value) {
-    if (value.bytes >= 2 && strchr("\"'", *value.at) && value.at[value.bytes - 1] == *value.at)
+    if (value.bytes >= 2 && strchr("\"'", *value.at) &&
+        memchr(value.at + 1, *value.at, value.bytes - 1) == value.at + value.bytes - 1)
         return text_trim((TextSpan){value.at + 1, value.bytes - 2});
     return value;
+}
+
+// In place: patterns come to be separated by commas, and lose their quotes and a hash's 0x.
+static void tidy_patterns(char *list) {
+    for (char *at = list; (at = strpbrk(at, ";\n"));)
+        *at = ',';
+    char *end = list;
+    for (TextSpan rest = text_span(list); rest.at;) {
+        TextSpan pattern = unquoted(text_split(&rest, ','));
+        if (pattern.bytes == strlen("0x0123456789abcdef"))
+            text_skip_prefix(&pattern, "0x");
+        if (pattern.bytes && end > list)
+            *end++ = ',';
+        end = (char *)memmove(end, pattern.at, pattern.bytes) + pattern.bytes;
+    }
+    *end = 0;
 }
 
 bool setting_parse(const SettingInfo *setting, TextSpan value, Settings *into) {
@@ -90,8 +108,12 @@ bool setting_parse(const SettingInfo *setting, TextSpan value, Settings *into) {
         return parse_number(value, setting->lowest, setting->highest, field);
     case SETTING_RANGE:
         return parse_range(value, field);
-    default:
-        return parse_text(value, field);
+    default: {
+        char *text = keep_text(value, field);
+        if (text && setting->type == SETTING_PATTERNS)
+            tidy_patterns(text);
+        return true;
+    }
     }
 }
 

@@ -27,5 +27,7 @@ uint32_t site_frames(SiteId site, const SiteFrame **frames);
 const char *site_text(SiteId site);
 // Equal after a rerun and, where there are symbols, after a rebuild that moves lines.
 uint64_t site_fingerprint(SiteId site);
+// Whether a pattern fits a frame's function, or its FILE or FILE:LINE from any folder on.
+bool site_matches(SiteId site, const char *patterns);
 // An array of {function, file, line, module, offset}.
 void site_write_json(Json *json, const char *key, SiteId site);

@@ -2,6 +2,7 @@
 #include "base/site_stack.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 
 #include "base/hash.h"
@@ -156,6 +157,28 @@ const char *site_text(SiteId site) {
 
 uint64_t site_fingerprint(SiteId site) {
     return source_of(site)->fingerprint;
+}
+
+static bool path_matches(const char *patterns, const char *path) {
+    for (const char *tail = path; tail; tail = strchr(tail + 1, '/'))
+        if (patterns_match(patterns, tail) || (*tail == '/' && patterns_match(patterns, tail + 1)))
+            return true;
+    return false;
+}
+
+bool site_matches(SiteId site, const char *patterns) {
+    const SiteSource *source = source_of(site);
+    for (const SiteFrame *frame = source->frames; frame < source->frames + source->count; frame++) {
+        if (patterns_match(patterns, frame->function))
+            return true;
+        if (!frame->file || !*frame->file)
+            continue;
+        char place[PATH_MAX];
+        snprintf(place, sizeof place, "%s:%u", frame->file, frame->line);
+        if (path_matches(patterns, frame->file) || path_matches(patterns, place))
+            return true;
+    }
+    return false;
 }
 
 void site_write_json(Json *json, const char *key, SiteId site) {

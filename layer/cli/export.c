@@ -13,7 +13,8 @@ int export_main(const Arguments *arguments) {
     FileList reports = find_operand_reports(arguments, NEWEST_OF_FOLDER);
     const char *path = reports.items[0].path;
     bool wants_findings = strcmp(arguments->format, "sarif") == 0;
-    json_t *report = report_load(path, wants_findings ? READ_FINDINGS : READ_GRAPHS);
+    static json_t *report; // Kept until the process ends: freeing it takes a third of the time.
+    report = report_load(path, wants_findings ? READ_FINDINGS : READ_GRAPHS);
     json_t *graphs = wants_findings ? NULL : select_graphs(report, arguments);
     if (!wants_findings && !json_array_size(graphs))
         fail(EXIT_BAD_FILE, "%s has no graph: %s", path,
@@ -29,7 +30,6 @@ int export_main(const Arguments *arguments) {
     else
         export_perfetto(stdout, report, graphs);
     json_decref(graphs);
-    json_decref(report);
     file_list_free(&reports);
     return EXIT_CLEAN;
 }

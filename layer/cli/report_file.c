@@ -144,8 +144,12 @@ static char *syntax_problem(TextSpan text) {
     json_error_t error;
     json_decref(parse(text, &error)); // Unskimmed, for the right position.
     // The cut may fall inside a number, a word or a character of up to four bytes.
-    if (*text.at == '{' && json_error_code(&error) != json_error_end_of_input_expected &&
-        (size_t)error.position + 3 >= text.bytes)
+    TextSpan trimmed = text_trim(text);
+    bool stops_short = json_error_code(&error) == json_error_premature_end_of_input ||
+                       (json_error_code(&error) != json_error_end_of_input_expected &&
+                        (size_t)error.position + 3 >= text.bytes && trimmed.bytes &&
+                        trimmed.at[trimmed.bytes - 1] != '}');
+    if (*text.at == '{' && stops_short)
         return format_text("it is truncated: it ends after %zu bytes, in mid-report", text.bytes);
     return format_text("it is not JSON: %s, at line %d, column %d", error.text, error.line,
                        error.column);

@@ -16,12 +16,7 @@ bool finding_is_suppressed(const char *kind, uint64_t fingerprint) {
 }
 
 bool site_is_suppressed(SiteId site) {
-    const SiteFrame *frames;
-    for (uint32_t i = settings.suppress ? site_frames(site, &frames) : 0; i--;)
-        if (patterns_match(settings.suppress, frames[i].function) ||
-            patterns_match(settings.suppress, frames[i].file))
-            return true;
-    return false;
+    return settings.suppress && site_matches(site, settings.suppress);
 }
 
 bool command_is_suppressed(const CommandRef *ref) {

@@ -54,7 +54,7 @@ TEST(reads_files_as_people_type_them) {
         load_file(files[i]);
         assert_string_equal(messages(), "");
         assert_int_equal(settings.mode, MODE_FIX);
-        assert_string_equal(settings.suppress, "A#1, b");
+        assert_string_equal(settings.suppress, "A#1,b");
     }
 }
 

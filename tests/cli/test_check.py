@@ -134,6 +134,8 @@ def test_a_killed_run_leaves_a_report_that_says_so(vkdeps):
         (gzip.compress(b"{}", mtime=0), "it is compressed"),
         ("{}".encode("utf-16"), "it is UTF-16"),
         (b"hello world, hello", "it is not JSON"),
+        (b'{"schema": 1,}\n', "it is not JSON"),
+        (b'{"graphs": [[1, 2]],\n "totals": nonsense, "pid": 1}', "at line 2, column 19"),
         (b"[" * 5000, "it is not JSON"),
         (b'{"name": "package"}', "not a vkdeps report"),
         (b'{"schema": 2}', "from a newer vkdeps"),
@@ -166,3 +168,10 @@ def test_reads_a_reformatted_report_from_a_pipe(lab, vkdeps, tmp_path):
     (tmp_path / "saved").write_bytes(text.encode())
     result = lab.run(["sh", "-c", 'cat saved | "$0" show /dev/stdin', BUILD / "bin/vkdeps"])
     assert "1 certain race in 2 dispatches." in result.stdout
+
+
+def test_names_that_look_like_json_do_not_hide_what_follows(vkdeps):
+    name = '"graphs":[ "nodes": [ ] \\'
+    report = vkdeps.report(f"name A '{name}'; dispatch write A; dispatch copy A B")
+    assert name in vkdeps("check", report, status=1).stdout
+    assert "2 commands in 2 levels" in vkdeps("show", report).stdout

@@ -74,3 +74,18 @@ def test_devtools_reads_the_trace(vkdeps, timing, view):
 def test_a_full_disk_is_an_error(vkdeps):
     result = vkdeps("export", "-f", "sarif", "-o", "/dev/full", vkdeps.report(SCENARIO), status=3)
     assert "No space left" in result.stderr
+
+
+def test_a_measured_trace_has_the_reports_times_and_its_method(vkdeps):
+    path = export(vkdeps, "perfetto", "--timing", "clock")
+    (report,) = path.parent.glob("*.vkdeps.json")
+    nodes = json.loads(report.read_text())["graphs"][0]["nodes"]
+    slices = read_trace(path)["slices"]
+    durations = {
+        event["args"]["node"]: event["dur"] * 1000
+        for event in slices
+        if event["process"] == "graph 0: as run (timing: clock)" and "node" in event["args"]
+    }
+    expected = {node["id"]: node["end_ns"] - node["start_ns"] for node in nodes if "end_ns" in node}
+    assert expected
+    assert durations == pytest.approx(expected)

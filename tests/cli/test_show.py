@@ -74,3 +74,17 @@ def test_explains_a_pair(vkdeps, scenario, pair, answer):
 @pytest.mark.parametrize("pair", ["0", "0,0", "0,99", "absent,1"])
 def test_says_how_to_name_a_pair(vkdeps, pair):
     assert "give A,B" in vkdeps("show", vkdeps.report(CHAIN), "--explain", pair, status=2).stderr
+
+
+def test_shows_what_fix_mode_inserted(vkdeps):
+    shown = vkdeps(
+        "show", vkdeps.report("dispatch write A; dispatch copy A B", "--mode=fix")
+    ).stdout
+    assert re.search(r"Inserted barriers\n +1x for vkCmdDispatch at .*: it races with", shown)
+    assert shown.endswith("; 1 barrier inserted.\n")
+
+
+def test_time_by_shader_is_shown_and_compared(vkdeps):
+    reports = [vkdeps.report(CHAIN, "--timing=isolated") for _ in range(2)]
+    assert re.search(r"\d%  copy\n", vkdeps("show", reports[0]).stdout)
+    assert re.search(r"\n  copy +\S+ .?s +\S+ .?s +[-+]\S+%\n", vkdeps("diff", *reports).stdout)

@@ -90,3 +90,27 @@ def test_without_debug_information_a_site_is_a_module_and_offset(lab, vkdeps):
 def test_a_fingerprint_survives_a_rebuild(lab):
     builds = (run_built_by(lab, compiler) for compiler in ("gcc -g", "gcc -g -O2", "clang -g -O1"))
     assert len({result.races[0]["fingerprint"] for result in builds}) == 1
+
+
+@pytest.mark.parametrize(
+    ("patterns", "is_silenced"),
+    [
+        ("racy.c", True),
+        ("samples/racy/*", True),
+        ("racy/racy.c:{line}", True),
+        ("racy.c:1", False),
+        ("acy.c", False),
+        ('"WAW", "RAW"', True),
+        ("WAW; RAW", True),
+        ("WAW\r\nRAW\r\n", True),
+        ("0x{fingerprint}", True),
+    ],
+)
+def test_suppressions_as_people_type_them(lab, patterns, is_silenced):
+    (race,) = lab.sample("racy", validation=None).races
+    typed = patterns.format(line=race["second"]["site"][0]["line"], **race)
+    result = lab.sample("racy", validation=None, suppress=typed)
+    assert (result.totals["suppressed_findings"], len(result.races)) == (
+        is_silenced,
+        not is_silenced,
+    )
