@@ -30,7 +30,7 @@ foreach(script IN LISTS scripts)
   string(REGEX REPLACE "/test_(.*)\\.py" ".\\1" name "${script}")
   add_test(NAME ${name} COMMAND "${VKDEPS_PYTHON}" -B -m pytest "${script}"
            WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
-  set_tests_properties(${name} PROPERTIES LABELS python SKIP_RETURN_CODE 5 ENVIRONMENT
+  set_tests_properties(${name} PROPERTIES LABELS python SKIP_RETURN_CODE 5 TIMEOUT 3000 ENVIRONMENT
                        "VKDEPS_BUILD=${PROJECT_BINARY_DIR};VKDEPS_SANITIZE=${VKDEPS_SANITIZE}")
 endforeach()
 

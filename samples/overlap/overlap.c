@@ -46,9 +46,8 @@ static void set_size(Job *job, const char *text) {
 }
 
 static Job parse_job(int argc, char **argv, const Gpu *gpu) {
-    Job job = {.rounds = gpu_is_software(gpu) ? 4 : 3000,
-               .runs = measuring_rounds(gpu),
-               .barriers = true};
+    Job job = {
+        .rounds = gpu_is_software(gpu) ? 4 : 3000, .runs = measuring_rounds(gpu), .barriers = true};
     set_size(&job, "small");
     for (int i = 1, plain = 0; i < argc; i++) {
         if (!strcmp(argv[i], "--no-barriers"))

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-from support import machine  # noqa: E402
-from support.lab import Lab  # noqa: E402
+from support import machine
+from support.lab import Lab
 
 
 @dataclass
@@ -58,7 +58,11 @@ PEER_CHECKS_OFF = (
 
 def measure(env: dict[str, str], row: Row, steps: int, seed: int, runs: int) -> tuple[float, float]:
     """The nanoseconds a step, and the peak MiB, of the fastest run."""
-    command = [machine.BUILD / "tests/bench/bench", row.workload, *map(str, (steps, row.size, seed))]
+    command = [
+        machine.BUILD / "tests/bench/bench",
+        row.workload,
+        *map(str, (steps, row.size, seed)),
+    ]
     outputs = [
         subprocess.run(command, env=env, capture_output=True, text=True, check=True).stdout.split()
         for _ in range(runs)
@@ -88,7 +92,8 @@ def main() -> None:
             peer, _ = measure(peer_env, row, row.steps // PEER_STEP_DIVISOR, args.seed, args.runs)
         print(
             f"| `{row.workload}` | {row.size:,} | {row.mode} | {own - bare:,.0f} "
-            f"| {own_mib - bare_mib:.0f} | {peer - bare:,.0f} | {(peer - bare) / (own - bare):.1f} |",
+            f"| {own_mib - bare_mib:.0f} | {peer - bare:,.0f} "
+            f"| {(peer - bare) / (own - bare):.1f} |",
             flush=True,
         )
 

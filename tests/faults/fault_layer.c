@@ -1,5 +1,6 @@
 // A layer that sits next to the driver and makes it misbehave, for one instance and one device.
 //   FAULT_LOSE_AT=NAME The device is lost from the first call of a command such as QueueSubmit.
+//   FAULT_REFUSE=N     The Nth call that makes an object finds no device memory.
 //   FAULT_REPEAT=1     Layouts that are defined alike share a handle, and handles count from 1 in
 //                      each type. Only for the null driver, which never looks at them.
 //   FAULT_TRACE=1      Prints the calls that reach the driver.
@@ -32,7 +33,7 @@ typedef uintptr_t AnyCommand(PARAMETERS);
     X(CmdBindPipeline) X(CmdBindDescriptorSets) X(CmdPushConstants) X(CmdDispatch)                 \
     X(CmdDispatchBase) X(CmdDispatchIndirect) X(CmdPipelineBarrier) X(CmdPipelineBarrier2)         \
     X(CmdWriteTimestamp) X(CmdWriteTimestamp2) X(CmdFillBuffer) X(CmdCopyBuffer)                   \
-    X(CmdExecuteCommands)
+    X(CmdExecuteCommands) X(CreatePipelineLayout) X(EndCommandBuffer) X(BindBufferMemory)
 // clang-format on
 
 static bool device_is_lost(const char *name) {
@@ -43,12 +44,37 @@ static bool device_is_lost(const char *name) {
                     strstr(name, "Counter") || strstr(name, "Results"));
 }
 
+static bool is_refused(const char *name) {
+    static long made;
+    const char *which = getenv("FAULT_REFUSE");
+    bool can_fail =
+        strstr(name, "Create") || strstr(name, "Memory") || strstr(name, "CommandBuffer");
+    bool refused = which && can_fail && ++made == strtol(which, NULL, 10);
+    if (refused)
+        printf("refused %s\n", name);
+    return refused;
+}
+
+// These two promise null handles when they fail.
+static void clear_results(const char *name, uintptr_t second, uintptr_t third, uintptr_t sixth) {
+    if (strcmp(name, "CreateComputePipelines") == 0)
+        memset((void *)sixth, 0, (uint32_t)third * sizeof(VkPipeline));
+    if (strcmp(name, "AllocateCommandBuffers") == 0)
+        memset((void *)third, 0,
+               ((VkCommandBufferAllocateInfo *)second)->commandBufferCount *
+                   sizeof(VkCommandBuffer));
+}
+
 #define DEFINE_HOOK(name)                                                              \
     static uintptr_t hook_##name(PARAMETERS) {                                         \
         if (getenv("FAULT_TRACE"))                                                     \
             puts("call " #name);                                                       \
         if (device_is_lost(#name))                                                     \
             return (uintptr_t)VK_ERROR_DEVICE_LOST;                                    \
+        if (is_refused(#name)) {                                                       \
+            clear_results(#name, b, c, f);                                             \
+            return (uintptr_t)VK_ERROR_OUT_OF_DEVICE_MEMORY;                           \
+        }                                                                              \
         AnyCommand *next = (AnyCommand *)next_device_function(the_device, "vk" #name); \
         return next(a, b, c, d, e, f, g, h, i, j, k);                                  \
     }

@@ -1,16 +1,17 @@
 """Each allocation of the layer fails in turn."""
 
+import itertools
 import shutil
 
 import pytest
 
-from support.machine import BUILD
+from support.machine import BUILD, FAULT_LAYER
 from support.modes import each_blend
 from support.scenarios import RACE, TOUR
 
 LIBRARY = BUILD / "tests/faults/liblayer_short_of_memory.so"
 SHORT = f"fill A; barrier; {RACE}"
-QUICK = {"driver": "swiftshader"}
+NULL = {"driver": "null"}
 
 
 def play(lab, scenario, failing, **options):
@@ -67,8 +68,9 @@ def fail_each(lab, scenario, numbers, suffix="", **options):
 @each_blend
 @pytest.mark.uninstrumented
 def test_every_allocation(lab, settings):
-    numbers = range(1, len(callers(lab, SHORT, **QUICK, **settings)) + 1)
-    fail_each(lab, SHORT, numbers, **QUICK, **settings)
+    """SwiftShader starts quickest of the drivers that compute results."""
+    options = {"driver": "swiftshader", **settings}
+    fail_each(lab, SHORT, range(1, len(callers(lab, SHORT, **options)) + 1), **options)
 
 
 @each_blend
@@ -77,6 +79,23 @@ def test_every_allocation(lab, settings):
 )
 def test_every_place_that_allocates(lab, scenario, suffix, settings):
     """Only lavapipe has what the modes that rewrite shaders need."""
-    driver = {"observe_mib": 4} if {"observed", "clock"} & set(settings.values()) else QUICK
+    driver = {"observe_mib": 4} if {"observed", "clock"} & set(settings.values()) else NULL
     numbers = first_from_each_place(lab, scenario, driver, settings)
     fail_each(lab, scenario, numbers, suffix, **driver, **settings)
+
+
+@each_blend
+def test_the_driver_refuses_each_object(lab, settings):
+    """If it is the application's, the player says so and gives up."""
+    scenario = f"{SHORT}; submit; barrier; dispatch scatter C D"
+    options = {"beneath": FAULT_LAYER, "validation": None, "check": False, "observe_mib": 4}
+    expected = lab.play(scenario, layer=False, **options).checksums
+    for number in itertools.count(1):
+        result = lab.play(scenario, env={"FAULT_REFUSE": str(number)}, **options, **settings)
+        if result.status != 2 or "failed with VkResult -2" not in result.stderr:
+            assert result.status == 0, result.printed("refused")
+            assert result.checksums == expected
+            assert "certain RAW" in result.verdict
+        if not result.printed("refused"):
+            break
+    assert number > 20

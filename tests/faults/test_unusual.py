@@ -91,11 +91,14 @@ def test_offers_no_command_that_is_not_enabled(lab, name, settings):
     assert lab.play(scenario, validation=None, **settings).printed("command") == [f"{name} 0"]
 
 
-def test_repeated_handle_values(lab):
+@each_blend
+def test_repeated_handle_values(lab, settings):
     """The thread creates and destroys the very layouts that the main thread goes on using."""
     scenario = f"""dispatch copy C D; dispatch write E; threads 1 {{ {RACE}; barrier }}
         dispatch write A; dispatch copy A B"""
-    result = lab.play(scenario, beneath=FAULT_LAYER, env={"FAULT_REPEAT": "1"}, **CARELESS)
+    result = lab.play(
+        scenario, beneath=FAULT_LAYER, env={"FAULT_REPEAT": "1"}, **settings, **CARELESS
+    )
     assert [(race["certainty"], race["kind"]) for race in result.races][:1] == [("certain", "RAW")]
     assert sum(race["count"] for race in result.races) == 2
     assert result.totals["unresolved_dispatches"] == 0

@@ -113,8 +113,8 @@ def test_git_url_without_root(user):
     assert user.verdict("vkdeps-out") == "certain RAW"
 
 
-def test_fetch_content(user):
-    user.shell(f"""cmake -S origin/tests/packaging/consumer -B build \
+def test_fetch_content_with_clang(user):
+    user.shell(f"""CC=clang cmake -S origin/tests/packaging/consumer -B build \
             -DVKDEPS_URL={user.url} -DAPPLICATION="$HOME/racy"
         cmake --build build; ctest --test-dir build || test $? = 8""")
     assert user.verdict("build/vkdeps-out") == "certain RAW"

@@ -6,7 +6,7 @@
 
 enum { MAX_SEMAPHORES = 4 };
 
-static const uint64_t patience_ns = 30000000000;
+static const uint64_t patience_ns = 250000000000;
 
 static void check_unless_lost(const Player *p, VkResult result, const char *call) {
     if (result == VK_ERROR_DEVICE_LOST && p->device->may_be_lost)

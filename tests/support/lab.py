@@ -84,7 +84,7 @@ class Lab:
         *,
         env: Mapping[str, str] | None = None,
         check: bool = True,
-        timeout: float = 60,
+        timeout: float = 300,  # Only to end a hang: the machine may be busy.
         **options: Any,
     ) -> Result:
         """With `check`, the program must succeed and the validation layer find no error."""
@@ -109,8 +109,18 @@ class Lab:
             assert not result.validation_errors, result.validation_errors[0]
         return result
 
+    def run_unwrapped(self, command: Sequence[str | Path], **options: Any) -> Result:
+        """Lavapipe's shader clock wraps every 4 s, and the dispatch that it hits has no time."""
+        for _ in range(10):
+            result = self.run(command, **options)
+            if options.get("timing") != "clock" or "shader clock wrapped" not in str(
+                result.reports
+            ):
+                break
+        return result
+
     def play(self, scenario: str, **options: Any) -> Result:
-        return self.run([machine.PLAYER, scenario], **options)
+        return self.run_unwrapped([machine.PLAYER, scenario], **options)
 
     def sample(self, name: str, *arguments: str, **options: Any) -> Result:
-        return self.run([machine.BUILD / "samples" / name, *arguments], **options)
+        return self.run_unwrapped([machine.BUILD / "samples" / name, *arguments], **options)

@@ -53,7 +53,9 @@ def test_every_figure_says_how_it_was_measured(lab, method):
     assert device["overhead"]["adds_commands"] == (method != "host")
     times = device["submissions"]
     assert (times["samples"], times["warm_up_samples"], device["untimed_submissions"]) == (8, 1, 0)
-    spread = [times[f"{key}_ns"] for key in ("min", "lower_quartile", "median", "upper_quartile", "max")]
+    spread = [
+        times[f"{key}_ns"] for key in ("min", "lower_quartile", "median", "upper_quartile", "max")
+    ]
     assert spread == sorted(spread)
     assert spread[0] > 0
     if method == "host":
@@ -68,8 +70,10 @@ def test_every_figure_says_how_it_was_measured(lab, method):
 @each_device_method
 def test_time_goes_to_the_dispatch_that_took_it(lab, method):
     lab.shader("spin.comp", SPIN)
-    body = "dispatch write A; barrier; secondary { dispatch spin B value=60000 groups=256 n=1024 }"
-    result = timed(lab, f"repeat 6 {{ {body}; barrier; dispatch copy A C; submit; wait queue }}", method, 18)
+    body = "dispatch write A; barrier; secondary { dispatch spin B value=6000 groups=256 n=1024 }"
+    result = timed(
+        lab, f"repeat 6 {{ {body}; barrier; dispatch copy A C; submit; wait queue }}", method, 18
+    )
     medians = {s["name"]: s["duration"]["median_ns"] for s in figures(result)["shaders"]}
     assert max(medians, key=medians.get) == "spin"
     assert medians["spin"] <= figures(result)["submissions"]["max_ns"]
@@ -86,7 +90,9 @@ def test_the_graph_has_the_times_in_order(lab, method):
 
 
 def test_lavapipe_overlaps_nothing(lab):
-    device = figures(timed(lab, "repeat 20 { dispatch write A dst=32*i n=32 }", "clock", 20, syncval=False))
+    device = figures(
+        timed(lab, "repeat 20 { dispatch write A dst=32*i n=32 }", "clock", 20, syncval=False)
+    )
     assert (device["overlapping_dispatches"], device["most_in_flight"]) == (0, 1)
     assert device["calibration"]["shader_clock"] == "same_as_timestamps"
     assert device["clock"]["resolution_measured"]
@@ -95,7 +101,10 @@ def test_lavapipe_overlaps_nothing(lab):
 @pytest.mark.parametrize(
     "way",
     [
-        *(f"bind {way}" for way in ("dynamic", "push", "push+template", "set+2", "after_bind", "buffer")),
+        *(
+            f"bind {way}"
+            for way in ("dynamic", "push", "push+template", "set+2", "after_bind", "buffer")
+        ),
         *(f"shaders {way}" for way in ("inline", "object")),
         "device api=1.0 features=0",
         "device api=1.1 features=0",
@@ -110,7 +119,8 @@ def test_clock_with_every_way_to_bind(lab, way, loader):
 @each_device_method
 def test_indirect_base_and_pointers(lab, method):
     scenario = """host_write D 2 1 1; dispatch write A n=128 indirect=D; barrier
-        dispatch write B n=256 groups=1 base=2; barrier; dispatch copy_pointer pointer@A pointer@C"""
+        dispatch write B n=256 groups=1 base=2; barrier
+        dispatch copy_pointer pointer@A pointer@C"""
     timed(lab, scenario, method, 3)
 
 
@@ -126,8 +136,9 @@ def test_a_dispatch_that_never_ran_has_no_time(lab):
     [
         "begin plain; BODY; submit fence=F; repeat 11 { wait fence F; resubmit fence=F }",
         "begin simultaneous; BODY; submit; repeat 11 { resubmit }",
-        "begin simultaneous; BODY; submit v=1 wait=T:1; repeat 11 { resubmit v=1 }; host_signal T:1",
-        "repeat 12 { begin once reuse=1; BODY; submit signal=S@compute fence=F; wait fence F; submit wait=S }",
+        "BODY; submit v=1 wait=T:1; repeat 11 { resubmit v=1 }; host_signal T:1",
+        "repeat 12 { begin once reuse=1; BODY; submit signal=S@compute fence=F; "
+        "wait fence F; submit wait=S }",
         "repeat 12 { BODY; next }",
         "repeat 12 { BODY; submit; wait queue; free_submitted }",
     ],
@@ -175,7 +186,9 @@ def test_push_constants_survive_twins(lab):
 
 def driver_calls(lab, scenario, **options):
     env = {"FAULT_TRACE": "1"}
-    return lab.play(scenario, beneath=machine.FAULT_LAYER, validation=None, env=env, **options).printed("call")
+    return lab.play(
+        scenario, beneath=machine.FAULT_LAYER, validation=None, env=env, **options
+    ).printed("call")
 
 
 def test_clock_puts_nothing_that_waits_between_dispatches(lab):

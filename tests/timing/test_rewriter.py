@@ -77,7 +77,9 @@ def assemble(folder, body):
 @pytest.mark.parametrize("shader", SHADERS, ids=lambda path: path.stem)
 @pytest.mark.parametrize(("target", "optimize"), [("vulkan1.1", "-O0"), ("vulkan1.3", "-O")])
 def test_the_players_kernels(lab, shader, target, optimize):
-    valid_twin(lab.shader(shader.name, shader.read_text(), f"--target-env={target}", optimize), target)
+    valid_twin(
+        lab.shader(shader.name, shader.read_text(), f"--target-env={target}", optimize), target
+    )
 
 
 def test_the_vulkan_memory_model_needs_no_device_scope(lab):
