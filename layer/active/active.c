@@ -1,12 +1,14 @@
 #include "active/active.h"
 
 #include "active/filter.h"
+#include "active/insert.h"
 #include "active/steer/steer.h"
 
 bool active_sees_commands;
 
 void active_start(void) {
     active_sees_commands = steer_is_on() || filter_is_set();
+    insert_start();
     steer_start();
 }
 

@@ -36,11 +36,17 @@ static bool selects(const CommandBuffer *buffer, const Command *command, uint64_
 
 uint64_t filter_mark(CommandBuffer *buffer, uint32_t first) {
     Log *log = buffer->log;
-    uint64_t number =
-        first < log->commands.count && log->commands.items[first].kind == COMMAND_DISPATCH
-            ? atomic_fetch_add_explicit(&recorded_dispatches, 1, memory_order_relaxed)
-            : atomic_load_explicit(&recorded_dispatches, memory_order_relaxed);
-    for (uint32_t i = first; filter_is_set() && i < log->commands.count; i++)
+    const memory_order relaxed = memory_order_relaxed;
+    bool counts =
+        first < log->commands.count && log->commands.items[first].kind == COMMAND_DISPATCH;
+    // An atomic addition stalls, and between threads the numbers differ from run to run anyway.
+    if (LIKELY(!filter_is_set())) {
+        uint64_t number = atomic_load_explicit(&recorded_dispatches, relaxed);
+        atomic_store_explicit(&recorded_dispatches, number + counts, relaxed);
+        return number;
+    }
+    uint64_t number = atomic_fetch_add_explicit(&recorded_dispatches, counts, relaxed);
+    for (uint32_t i = first; i < log->commands.count; i++)
         if (!selects(buffer, &log->commands.items[i], number))
             log->commands.items[i].flags |= COMMAND_FILTERED_OUT;
     return number;

@@ -7,20 +7,18 @@
         VK_ACCESS_TRANSFER_READ_BIT
 #define ALL_STAGES VK_PIPELINE_STAGE_ALL_COMMANDS_BIT
 
+// clang-format off
 #define TEXT(mask) #mask
-#define BARRIER(src, dst, src_access, dst_access)                                                  \
-    {                                                                                              \
-        {src, dst, src_access, dst_access},                                                        \
-            "VkMemoryBarrier barrier = {VK_STRUCTURE_TYPE_MEMORY_BARRIER};\n"                      \
-            "barrier.srcAccessMask = " TEXT(                                                       \
-                src_access) ";\n"                                                                  \
-                            "barrier.dstAccessMask = " TEXT(                                       \
-                                dst_access) ";\n"                                                  \
-                                            "vkCmdPipelineBarrier(commandBuffer,\n    " TEXT(      \
-                                                src) ",\n    " TEXT(dst) ",\n"                     \
-                                                                         "    0, 1, &barrier, 0, " \
-                                                                         "NULL, 0, NULL);"         \
-    }
+#define BARRIER(src, dst, src_access, dst_access)                             \
+    {{src, dst, src_access, dst_access},                                      \
+     "VkMemoryBarrier barrier = {VK_STRUCTURE_TYPE_MEMORY_BARRIER};\n"        \
+     "barrier.srcAccessMask = " TEXT(src_access) ";\n"                        \
+     "barrier.dstAccessMask = " TEXT(dst_access) ";\n"                        \
+     "vkCmdPipelineBarrier(commandBuffer,\n"                                  \
+     "    " TEXT(src) ",\n"                                                   \
+     "    " TEXT(dst) ",\n"                                                   \
+     "    0, 1, &barrier, 0, NULL, 0, NULL);"}
+// clang-format on
 
 static const struct {
     Masks masks;
@@ -40,8 +38,11 @@ const char *insert_code(BarrierWidth width) {
     return BARRIERS[width].code;
 }
 
-const Scope *insert_scope(BarrierWidth width) {
-    return scope_of(BARRIERS[width].masks);
+const Scope *insert_scopes[WIDTH_COUNT];
+
+void insert_start(void) {
+    for (int width = 0; width < WIDTH_COUNT; width++)
+        insert_scopes[width] = scope_of(BARRIERS[width].masks);
 }
 
 BarrierWidth insert_width(const Device *device, uint32_t family, ClassMask classes) {

@@ -13,10 +13,17 @@ typedef enum {
     WIDTH_COUNT
 } BarrierWidth;
 
+void insert_start(void);
+
 // The narrowest barrier that a queue of the family accepts, and that orders each of the classes
 // before each.
 BarrierWidth insert_width(const Device *device, uint32_t family, ClassMask classes);
-const Scope *insert_scope(BarrierWidth width);
+
+extern const Scope *insert_scopes[WIDTH_COUNT];
+
+static inline const Scope *insert_scope(BarrierWidth width) {
+    return insert_scopes[width];
+}
 
 // C code for the same barrier.
 const char *insert_code(BarrierWidth width);

@@ -28,6 +28,10 @@ RELAXED = {
     "past_a_secondary": (f"fill A; {BARRIER}; secondary {{ dispatch write B }}", "wws|"),
     "for_a_secondary": (f"{APART}; secondary {{ dispatch copy A C }}", "www|s"),
     "atomics_keep_their_order": (f"dispatch atomic A; {BARRIER}; redispatch", "w|w"),
+    "atomics_in_a_secondary": (
+        f"dispatch atomic A; secondary {{ {BARRIER}; dispatch atomic A }}",
+        "ww||s",
+    ),
     "host": ("fill A; barrier transfer/transfer_write host/host_read; fill B", "w|w"),
     "before_unresolved": (f"host_pointer H C; {APART}; dispatch write_table H", "ww||w"),
     "after_unresolved": (f"host_pointer H C; dispatch write_table H; {BARRIER}; fill B", "w||w"),
@@ -131,6 +135,16 @@ def test_filter_limits_barriers_between_submissions(steer):
     fixed = steer(scenario, filter_dispatches="2")
     assert [each["dispatch"] for each in fixed.steering["insertions"]] == [2]
     assert (fixed.not_cured, fixed.beneath.verdict) == ([], "certain RAW")
+
+
+def test_insertions_have_the_numbers_that_select_them(lab):
+    scenario = """dispatch write A; secondary { dispatch write C; dispatch copy C D }; fill E
+        dispatch write F; fill F; next; dispatch write G; dispatch copy G H"""
+    insertions = lab.play(scenario, mode="fix").report["steering"]["insertions"]
+    assert [each["dispatch"] for each in insertions] == [2, 4, 5]
+    for number in (2, 4, 5):
+        filtered = lab.play(scenario, mode="fix", filter_dispatches=number)
+        assert [each["dispatch"] for each in filtered.report["steering"]["insertions"]] == [number]
 
 
 def test_filter_limits_relax(trace):

@@ -29,6 +29,11 @@ typedef struct {
     bool is_ahead_of_secondary;
 } Edit;
 
+// Whether the work after the edit goes ahead of barriers that are held back.
+static inline bool edit_overtakes(const Edit *edit, bool did_before) {
+    return edit->kind == EDIT_HELD || (did_before && edit->kind != EDIT_RESTORED);
+}
+
 // In the order of their commands.
 typedef VEC(Edit) Edits;
 

@@ -50,9 +50,12 @@ static void note_access(Scan *scan, const Access *access) {
     scan->reads.hidden |= is_mappable(scan, access->resource) ? bit : 0;
 }
 
-HostReads host_reads_of(Device *device, const Log *log) {
+HostReads host_reads_of(Device *device, const Log *log, ClassMask classes) {
     Scan scan = {device};
     for (uint32_t index = log->commands.count; index--;) {
+        // The barrier that hidden writes will get serves earlier ones too.
+        if (scan.reads.hidden && !(classes & WRITE_CLASSES & ~scan.reads.hidden))
+            break;
         const Command *command = &log->commands.items[index];
         bool counts = command_is_work(command) && filter_selects(command);
         for (uint32_t i = 0; command->kind == COMMAND_BARRIER && i < command->count; i++)

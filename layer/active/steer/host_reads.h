@@ -4,9 +4,9 @@
 #include "state/log.h"
 
 typedef struct {
-    ClassMask
-        hidden;      // Writes to memory that can be mapped, with no barrier to the host after them.
-    ClassMask shown; // Earlier writes that its barriers make visible to the host.
+    ClassMask hidden; // Writes to mappable memory, with no barrier to the host after them.
+    ClassMask shown;  // Earlier writes that its barriers make visible to the host.
 } HostReads;
 
-HostReads host_reads_of(Device *device, const Log *log);
+// `classes` has all that the log may have.
+HostReads host_reads_of(Device *device, const Log *log, ClassMask classes);

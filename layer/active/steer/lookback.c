@@ -140,7 +140,7 @@ Lookback lookback(const Queue *queue, QueueHistory *history, const Boundary *bou
         bool is_held = false;
         for (const Edit *edit; (edit = edit_next(&edits, i));) {
             is_held |= edit->kind == EDIT_HELD;
-            walk.is_overtaking = is_held || (walk.is_overtaking && edit->kind != EDIT_RESTORED);
+            walk.is_overtaking = edit_overtakes(edit, walk.is_overtaking);
             if (edit->scope)
                 pass_scope(&walk, edit->scope, start);
         }

@@ -11,7 +11,7 @@ static void note_hazard(void *context, const Hazard *hazard) {
     if (hazard->earlier.position > model->watched_through)
         return;
     conflict->is_unordered = true;
-    if (hazard->kind == HAZARD_UNNAMED_WRITE)
+    if (hazard->kind == HAZARD_UNNAMED_WRITE && !model->is_overtaking)
         return;
     Reason reason = is_guess(hazard->later.flags)     ? model->guess_reason
                     : is_guess(hazard->earlier.flags) ? (Reason)hazard->earlier.origin
@@ -19,6 +19,7 @@ static void note_hazard(void *context, const Hazard *hazard) {
     if (!conflict->races || reason < conflict->reason) {
         conflict->reason = reason;
         conflict->command = model->command;
+        conflict->has_overtaken = model->is_overtaking;
     }
     conflict->races = true;
     conflict->classes |= BIT(hazard->earlier.access_class) | BIT(hazard->later.access_class);
@@ -125,7 +126,11 @@ static void play_work(Model *model, const Log *log, uint32_t index, bool guesses
         !(command->flags & COMMAND_IN_RENDER_PASS))
         probe_draws(model, log);
     uint32_t count;
-    const Access *accesses = accesses_of(model, log, index, false, &count);
+    const Access *accesses = accesses_of(model, log, index, model->is_overtaking, &count);
+    if (model->is_overtaking) {
+        engine_probe(&model->engine, model->timeline, accesses, count);
+        accesses = accesses_of(model, log, index, false, &count);
+    }
     engine_work(&model->engine, model->timeline, accesses, count, model->guess_reason);
 }
 
@@ -137,6 +142,7 @@ static void play(Model *model, const Log *log, uint32_t first, uint32_t end, Edi
         bool is_held = false;
         for (const Edit *edit; (edit = edit_next(&edits, i));) {
             is_held |= edit->kind == EDIT_HELD;
+            model->is_overtaking = watched && edit_overtakes(edit, model->is_overtaking);
             // A full barrier of the layer's orders even what no mask names.
             if (edit->scope == insert_scope(WIDTH_FULL) && !model->conflict.races)
                 engine_clear(&model->engine);
@@ -156,6 +162,7 @@ static void play(Model *model, const Log *log, uint32_t first, uint32_t end, Edi
     }
     model->watched_through = watched;
     model->played_commands = end;
+    model->is_overtaking = false;
 }
 
 void model_catch_up(Model *model, const Log *log, uint32_t end, const Edits *edits) {

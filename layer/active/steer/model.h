@@ -23,6 +23,7 @@ typedef struct {
     uint64_t watched_through; // Only conflicts with work up to this position count.
     uint32_t command;
     Reason guess_reason;
+    bool is_overtaking;
 } Model;
 
 void model_restart(Model *model);

@@ -5,10 +5,18 @@
 
 void recording_free(Recording *recording) {
     VEC_FREE(recording->edits);
-    VEC_FREE(recording->dispatch_numbers);
-    window_free(&recording->window);
+    VEC_FREE(recording->numberings);
     model_free(&recording->model);
     free(recording);
+}
+
+uint64_t recording_dispatch_number(const Recording *recording, const Log *log, uint32_t index) {
+    Numbering last = {0};
+    VEC_EACH (each, recording->numberings)
+        last = each->command <= index ? *each : last;
+    for (; last.command < index; last.command++)
+        last.number += log->commands.items[last.command].kind == COMMAND_DISPATCH;
+    return last.number;
 }
 
 void steer_begin(CommandBuffer *buffer) {
@@ -17,12 +25,13 @@ void steer_begin(CommandBuffer *buffer) {
     Recording *recording = buffer->recording;
     if (!recording)
         return;
-    recording->edits.count = recording->dispatch_numbers.count = recording->serializing_count = 0;
+    recording->edits.count = recording->numberings.count = recording->serializing_count = 0;
     recording->has_selected_work = recording->has_held = recording->has_guesses = false;
     recording->owes_barrier = recording->holds = false;
     recording->was_in_pass = buffer->command_flags & COMMAND_IN_RENDER_PASS;
     recording->classes = recording->raced_classes = 0;
     recording->arrival = (Arrival){0};
+    recording->next_number = UINT64_MAX;
     window_restart(&recording->window);
     if (settings.mode != MODE_SERIALIZE)
         model_restart(&recording->model);
@@ -174,7 +183,10 @@ static void steer_group(CommandBuffer *buffer, uint32_t first, const EditCursor 
         consider_lost_history(model, &conflict, first);
         if (conflict.races) {
             insert(buffer,
-                   (Edit){.command = first, .width = WIDTH_FULL, .is_ahead_of_secondary = edits},
+                   (Edit){.command = first,
+                          .kind = conflict.has_overtaken ? EDIT_RESTORED : EDIT_INSERTED,
+                          .width = WIDTH_FULL,
+                          .is_ahead_of_secondary = edits},
                    &conflict);
             model_undo_and_order_all(model);
             model_play(model, buffer->log, first, inner, false);
@@ -262,8 +274,12 @@ static bool admit(CommandBuffer *buffer, uint32_t first) {
 bool steer_call(CommandBuffer *buffer, uint32_t first, uint64_t dispatch_number) {
     Recording *recording = buffer->recording;
     const Log *log = buffer->log;
-    for (uint32_t i = first; recording && i < log->commands.count; i++)
-        (void)VEC_PUSH(recording->dispatch_numbers, dispatch_number);
+    if (LIKELY(recording && first < log->commands.count)) {
+        if (UNLIKELY(dispatch_number != recording->next_number))
+            (void)VEC_PUSH(recording->numberings, (Numbering){first, dispatch_number});
+        recording->next_number =
+            dispatch_number + (log->commands.items[first].kind == COMMAND_DISPATCH);
+    }
     if (!admit(buffer, first))
         return true;
     const Command *command = &log->commands.items[first];
@@ -301,8 +317,9 @@ static void take_over(Recording *recording, const Recording *inner, uint32_t fir
         moved.cause += first;
         (void)VEC_PUSH(recording->edits, moved);
     }
-    VEC_EACH (number, inner->dispatch_numbers)
-        (void)VEC_PUSH(recording->dispatch_numbers, *number);
+    VEC_EACH (each, inner->numberings)
+        (void)VEC_PUSH(recording->numberings, (Numbering){each->command + first, each->number});
+    recording->next_number = UINT64_MAX;
     recording->model.played_edits += inner->edits.count;
     recording->serializing_count += inner->serializing_count;
     recording->classes |= inner->classes;
@@ -336,5 +353,6 @@ void steer_end(CommandBuffer *buffer) {
     if (recording->owes_barrier && !is_in_pass(buffer))
         add_serializing_barrier(buffer);
     if (!buffer->is_secondary)
-        recording->host_reads = host_reads_of(buffer->device, buffer->log);
+        recording->host_reads = host_reads_of(buffer->device, buffer->log,
+                                              serializes() ? ALL_CLASSES : recording->classes);
 }

@@ -99,8 +99,8 @@ static void count_insertion(const Batch *batch, const Log *log, const Recording 
         return;
     Json json = {members.file};
     json_text(&json, "ahead_of", PLACES[place]);
-    if (recording && edit->cause < recording->dispatch_numbers.count)
-        json_uint(&json, "dispatch", recording->dispatch_numbers.items[edit->cause]);
+    if (recording)
+        json_uint(&json, "dispatch", recording_dispatch_number(recording, log, edit->cause));
     json_text(&json, "code", insert_code(edit->width));
     finish_entry(entry, &members, &json, REASONS[edit->reason], batch->queue->device,
                  &(CommandRef){log, edit->cause, 0, batch->submission, batch->queue});

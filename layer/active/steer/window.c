@@ -3,12 +3,10 @@
 #include "active/steer/cover.h"
 #include "active/steer/guess.h"
 
-enum { MAX_SCANNED = 64 };
-
 static const Range NOTHING = {UINT64_MAX, 0};
 
 static void empty(Window *window) {
-    window->reads.entries.count = window->writes.entries.count = 0;
+    window->reads.count = window->writes.count = 0;
     window->reads.hull = window->writes.hull = NOTHING;
     window->classes = window->guessed = 0;
 }
@@ -18,11 +16,6 @@ void window_restart(Window *window) {
     window->earlier = 0;
     window->visible_to = UINT64_MAX;
     window->available_to = UINT32_MAX;
-}
-
-void window_free(Window *window) {
-    VEC_FREE(window->reads.entries);
-    VEC_FREE(window->writes.entries);
 }
 
 static inline bool follows_earlier(const Window *window, ClassMask classes, bool is_overtaking) {
@@ -52,10 +45,10 @@ static ALWAYS_INLINE bool scan(const WindowSide *side, const Access *all, const 
                                bool is_overtaking, ClassMask *classes) {
     if (!meet(side->hull, access->range))
         return true;
-    if (UNLIKELY(side->entries.count > MAX_SCANNED))
+    if (UNLIKELY(side->count > WINDOW_ENTRIES))
         return false;
-    for (uint32_t i = 0; i < side->entries.count; i++) {
-        const WindowEntry *entry = &side->entries.items[i];
+    for (uint32_t i = 0; i < side->count; i++) {
+        const WindowEntry *entry = &side->entries[i];
         if (meet(entry->range, access->range) &&
             conflict_where_they_meet(&all[entry->access], access, is_overtaking))
             *classes |= BIT(all[entry->access].access_class);
@@ -95,15 +88,12 @@ bool window_probe(const Window *window, const Work *work, bool is_overtaking, Co
 
 void window_add_work(Window *window, const Work *work) {
     const Command *command = &work->log->commands.items[work->index];
-    if (!VEC_RESERVE(window->reads.entries, command->count) ||
-        !VEC_RESERVE(window->writes.entries, command->count)) {
-        window_add_unknown(window);
-        return;
-    }
     for (uint32_t i = command->first; i < command->first + command->count; i++) {
         const Access *access = &work->log->accesses.items[i];
         WindowSide *side = class_writes(access->access_class) ? &window->writes : &window->reads;
-        side->entries.items[side->entries.count++] = (WindowEntry){access->range, i};
+        if (LIKELY(side->count < WINDOW_ENTRIES))
+            side->entries[side->count] = (WindowEntry){access->range, i};
+        side->count++;
         side->hull.begin = MIN(side->hull.begin, access->range.begin);
         side->hull.end = MAX(side->hull.end, access->range.end);
     }

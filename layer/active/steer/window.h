@@ -5,6 +5,8 @@
 #include "active/steer/edit.h"
 #include "state/log.h"
 
+enum { WINDOW_ENTRIES = 48 };
+
 // What one or more commands are not ordered after.
 typedef struct {
     bool races;        // A barrier is missing.
@@ -12,6 +14,8 @@ typedef struct {
     Reason reason;
     uint32_t command;
     ClassMask classes; // Of both sides.
+    bool
+        has_overtaken; // The command is a secondary's, and went ahead of a barrier held back there.
 } Conflict;
 
 // A command outside render passes that is no barrier.
@@ -28,21 +32,21 @@ typedef struct {
 } WindowEntry;
 
 typedef struct {
-    VEC(WindowEntry) entries;
     Range hull;
+    uint32_t count;
+    WindowEntry entries[WINDOW_ENTRIES]; // Of more, only the hull is kept.
 } WindowSide;
 
 typedef struct {
-    WindowSide reads, writes;
     ClassMask classes, guessed; // Of the work in it; the former includes the latter.
     Reason guess_reason;
     ClassMask earlier;      // Of the work before it.
     ClassMask visible_to;   // The classes that follow all of that work,
     StageMask available_to; // and the stages that do, with its writes available.
+    WindowSide reads, writes;
 } Window;
 
 void window_restart(Window *window);
-void window_free(Window *window);
 
 // False if it cannot tell. With `is_overtaking`, atomics conflict with each other, and so does a
 // write that no barrier names.
