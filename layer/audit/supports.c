@@ -142,11 +142,17 @@ static void enter_barrier(Sweep *sweep, uint32_t index) {
     }
 }
 
+// An engine lets a later access stand for an earlier one, so beside a race a trial proves nothing.
+static bool may_be_masked(const Study *study, const Conflict *conflict) {
+    return step_at(study, conflict->to)->hazards.count;
+}
+
 static void lean_on(Sweep *sweep, Conflict *conflict, uint32_t support) {
     Recorded *recorded = recorded_of(sweep->study, support);
     bool was_kept = recorded->kept_for;
     recorded->kept_for |= BIT(VERDICT_NEEDED);
     recorded->stands_alone |= sweep->last_barriers[1] <= conflict->from;
+    recorded->kept_for |= may_be_masked(sweep->study, conflict) ? BIT(VERDICT_RACE) : 0;
     recorded->need.earlier |= BIT(conflict->from_class);
     recorded->need.later |= BIT(conflict->to_class);
     recorded->need.needs_memory |= conflict->kind != HAZARD_WAR;
@@ -167,8 +173,10 @@ static void assign(Sweep *sweep, Conflict *conflict) {
     }
     conflict->support = NO_INDEX;
     conflict->by = conflict->is_ordered ? BY_CHAIN : BY_NOTHING;
-    stretches_add(conflict->is_ordered ? sweep->chains : sweep->races, conflict->from,
-                  conflict->to);
+    if (conflict->is_ordered)
+        stretches_add(sweep->chains, conflict->from, conflict->to);
+    if (!conflict->is_ordered || may_be_masked(sweep->study, conflict))
+        stretches_add(sweep->races, conflict->from, conflict->to);
 }
 
 void supports_assign(Study *study, bool only_kept) {

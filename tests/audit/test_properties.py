@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 import pytest
 
+from support.programs import Program, seeds
+
 SLOTS = 4  # Of 64 words, in each buffer.
 SOURCES = ["compute/shader_write", "transfer/transfer_write", "compute", "all/memory_write"]
 TARGETS = [
@@ -137,3 +139,28 @@ def test_a_partial_capture_drops_nothing_that_the_rest_needs(lab, seed):
     removable = removable_of(play(lab, before + middle + after, capture_submissions="2"))
     assert removable
     assert not play(lab, before + without(middle, removable) + after).races
+
+
+def unordered_pairs(result):
+    return {
+        (index, each["from"], each["to"], each["kind"])
+        for index, graph in enumerate(result.report["graphs"])
+        for each in graph["edges"]
+        if not each["ordered"]
+    }
+
+
+@pytest.mark.parametrize("seed", seeds(40))
+def test_removable_among_events_semaphores_secondaries_and_transitions(lab, seed):
+    program = Program(seed, [4, 10, 30][seed % 3], queues=1 + seed // 3 % 2)
+    before = lab.play(program.text, driver="null", validation=None)
+    labels = {
+        before.report["audit"]["texts"][barrier["label"]]
+        for graph in before.report["graphs"]
+        for barrier in graph["barriers"]
+        if barrier["verdict"] == "removable"
+    }
+    assert len(labels) == before.totals["removable_barriers"]
+    after = lab.play(program.without(labels), driver="null", validation=None)
+    assert unordered_pairs(after) == unordered_pairs(before)
+    assert bool(after.races) == bool(before.races)

@@ -105,6 +105,10 @@ CASES = {
     ),
     "transition": ("image I prepared=0; barrier none compute I from=undefined", "pinned"),
     "inside_a_race": ("dispatch write A; barrier compute compute; dispatch copy A B", "race"),
+    "beside_a_race": (
+        f"dispatch copy A B; {RW}; {RW}; dispatch copy A C; dispatch write A",
+        "removable needed",
+    ),
     "after_unresolved_work": (
         f"host_pointer A B; dispatch write_table A; {RW}; dispatch write C; {RW}; dispatch write D",
         "unresolved removable",

@@ -1,15 +1,12 @@
-"""Seeded random programs, judged underneath by synchronization validation and by a second vkdeps.
+"""Random programs, judged underneath by synchronization validation and by a second vkdeps."""
 
-VKDEPS_SEEDS=FIRST-LAST runs others.
-"""
-
-import os
 import random
 import re
 
 import pytest
 
-FIRST, LAST = map(int, os.environ.get("VKDEPS_SEEDS", "0-11").split("-"))
+from support.programs import seeds
+
 UNNAMED_WRITE = r"WRITE_AFTER_WRITE hazard detected.*\nThe current synchronization allows"
 SOURCES = ["compute/shader_write", "transfer/transfer_write", "all/memory_write", "compute", "top"]
 DESTINATIONS = [
@@ -114,7 +111,7 @@ class Program:
 
 
 @pytest.mark.parametrize("mode", ["fix", "relax"])
-@pytest.mark.parametrize("seed", range(FIRST, LAST + 1))
+@pytest.mark.parametrize("seed", seeds(12))
 def test_no_race_is_left(lab, steer, seed, mode):
     program = Program(seed, whole=seed % 2 == 0)
     scenario = program.text()
