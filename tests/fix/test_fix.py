@@ -217,6 +217,12 @@ def test_race_between_queues_is_reported_as_not_cured(steer, mode):
     assert "races that no barrier has cured: 1" in fixed.result.stderr
 
 
+def test_host_overwrite_is_reported_as_not_cured(lab):
+    result = lab.play("dispatch copy A B; submit; host_write A 7", mode="fix", access="observed")
+    assert result.verdict == "certain host_overwrite"
+    assert [each["reason"] for each in result.report["steering"]["not_cured"]] == ["host"]
+
+
 def test_wait_at_the_wrong_stage_on_another_queue_is_cured(steer):
     scenario = """device queues=2; dispatch write A; submit signal=S
         queue 1; dispatch copy A B; submit wait=S@transfer"""

@@ -3,6 +3,7 @@
 #include <utlist.h>
 
 #include "active/observe/finding.h"
+#include "active/steer/tally.h"
 #include "base/settings.h"
 
 enum { MAX_CHANGES = 64, MAX_RUNS_TRIED = 4096 };
@@ -349,6 +350,7 @@ static bool report(Overwrites *overwrites, const CommandRef *ref, const Access *
         .is_race = true,
         .doubt = doubt_on(device, access)};
     dispatch_finding_add(&finding);
+    tally_not_cured(OBSTACLE_HOST, device, ref);
     return true;
 }
 
