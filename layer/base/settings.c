@@ -13,7 +13,7 @@
 #define FILE_NAME "vk_layer_settings.txt"
 enum { MAX_FILE_BYTES = 1 << 20, MAX_QUOTED_BYTES = 60, MAX_COMPLAINTS_PER_FILE = 10 };
 
-static char *file_used;
+static char *file_used, *absolute_out;
 static bool quiet;
 #define complain(...) (quiet ? (void)0 : platform_say(__VA_ARGS__))
 
@@ -147,9 +147,10 @@ void settings_load(const SettingText *from_application, uint32_t count) {
     if (!platform_is_setuid())
         load_first_file();
     load_environment();
-    const char *folder = platform_absolute_path(settings.out); // A later chdir must not move it.
-    if (folder)
-        settings.out = folder;
+    free(absolute_out);
+    absolute_out = platform_absolute_path(settings.out); // A later chdir must not move it.
+    if (absolute_out)
+        settings.out = absolute_out;
 }
 
 const char *settings_peek_output_folder(void) {
