@@ -84,6 +84,7 @@ struct Device {
     // Guards the members of this group, and each Memory's list and mapping. Taken after `lock`.
     Lock memory_lock;
     RangeMap pointers;
+    VEC(struct Resource *) overlapping_imports; // Share addresses with a buffer of other memory.
     struct KnownDescriptor *known_descriptors;
     uint32_t descriptor_bytes[VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT + 1];
 

@@ -6,7 +6,8 @@
 
 enum { CACHED_POINTERS = 4096 };
 
-// Aliased buffers may share device addresses. Those then belong to the one that came first.
+// Aliased buffers may share device addresses. So may separate imports of the same host pages, which
+// can overlap in part. The addresses then belong to the one that came first.
 typedef struct {
     Range range;
     Resource *buffer;
@@ -15,6 +16,19 @@ typedef struct {
 static Range device_range(const Resource *buffer) {
     return (Range){buffer->device_address,
                    add_saturating(buffer->device_address, buffer->size_bytes)};
+}
+
+static Resource **find_import(const Resource *buffer) {
+    VEC_EACH (import, buffer->device->overlapping_imports)
+        if (*import == buffer)
+            return import;
+    return NULL;
+}
+
+static void note_sharing(Resource *buffer, const Resource *other) {
+    buffer->shares_device_addresses = true;
+    if (buffer->memory != other->memory && !find_import(buffer))
+        (void)VEC_PUSH(buffer->device->overlapping_imports, buffer);
 }
 
 static void fill_gaps(Resource *buffer) {
@@ -31,7 +45,8 @@ static void fill_gaps(Resource *buffer) {
                 return;
             }
         } else if (segment->buffer != buffer) {
-            buffer->shares_device_addresses = segment->buffer->shares_device_addresses = true;
+            note_sharing(buffer, segment->buffer);
+            note_sharing(segment->buffer, buffer);
         }
         rest.begin = segment->range.end;
         range_cursor_next(&at);
@@ -43,6 +58,17 @@ void pointers_add(Resource *buffer, VkDeviceAddress address) {
         return;
     buffer->device_address = address;
     fill_gaps(buffer);
+}
+
+static void hand_over_to_imports(const Resource *buffer) {
+    Device *device = buffer->device;
+    Resource **own = find_import(buffer);
+    if (own)
+        *own = device->overlapping_imports.items[--device->overlapping_imports.count];
+    for (uint32_t i = 0; i < device->overlapping_imports.count; i++) // The list may grow.
+        if (ranges_overlap(device_range(device->overlapping_imports.items[i]),
+                           device_range(buffer)))
+            fill_gaps(device->overlapping_imports.items[i]);
 }
 
 void pointers_remove(Resource *buffer) {
@@ -61,6 +87,7 @@ void pointers_remove(Resource *buffer) {
             range_cursor_next(&at);
         }
     }
+    hand_over_to_imports(buffer);
     if (!had_segments || !buffer->shares_device_addresses || !buffer->memory)
         return;
     for (Resource *other = buffer->memory->buffers; other; other = other->next)
@@ -74,9 +101,20 @@ const Resource *pointers_find(Device *device, VkDeviceAddress address) {
     return segment && segment->range.begin <= address ? segment->buffer : NULL;
 }
 
+// Of the imports that hold the pointer, the one in which a shader can go furthest.
+static const Resource *widest_import(const Resource *buffer, VkDeviceAddress pointer) {
+    VEC_EACH (import, buffer->device->overlapping_imports)
+        if ((*import)->device_address <= pointer &&
+            device_range(*import).end > device_range(buffer).end)
+            buffer = *import;
+    return buffer;
+}
+
 PointerTarget pointer_look_up(Device *device, VkDeviceAddress pointer) {
     lock_acquire(&device->memory_lock);
     const Resource *buffer = pointers_find(device, pointer);
+    if (buffer && buffer->shares_device_addresses)
+        buffer = widest_import(buffer, pointer);
     PointerTarget target = {pointer, buffer ? buffer->device_address : 0,
                             buffer_descriptor(buffer, 0, VK_WHOLE_SIZE)};
     if (buffer && buffer->shares_device_addresses && buffer->memory) {
@@ -111,4 +149,5 @@ bool buffer_read_mapped(const Resource *buffer, uint64_t offset, void *bytes, si
 
 void pointers_free(Device *device) {
     range_map_free(&device->pointers, free);
+    VEC_FREE(device->overlapping_imports);
 }

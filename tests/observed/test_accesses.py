@@ -75,7 +75,8 @@ KERNELS = {
     ),
     "follow_list": (
         "layout(buffer_reference) buffer Node;"
-        "layout(buffer_reference, buffer_reference_align = 8) buffer Node { Node next; uint mark; };"
+        "layout(buffer_reference, buffer_reference_align = 8) buffer Node"
+        "{ Node next; uint mark; };"
         "layout(binding = 0) buffer Head { Node head; };",
         "Node node = head; for (uint k = 0; k < src; k++) node = node.next; node.mark = value;",
     ),
@@ -178,11 +179,13 @@ PAIRS = {
     ),
     "image_layer": (
         "certain WAW",
-        "image I layers=3 whole_views=1; host_write A [2|1]; dispatch put_layer A I n=1; clear I:0:2",
+        "image I layers=3 whole_views=1; host_write A [2|1]; "
+        "dispatch put_layer A I n=1; clear I:0:2",
     ),
     "image_level": (
         "certain RAW",
-        "image I mips=3 whole_views=1; host_write A [2|1]; clear I:2; dispatch fetch_level A sampled@I n=1",
+        "image I mips=3 whole_views=1; host_write A [2|1]; clear I:2; "
+        "dispatch fetch_level A sampled@I n=1",
     ),
     "image_atomic": (
         "certain RAW",

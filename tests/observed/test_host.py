@@ -95,7 +95,8 @@ ADVICE = {
     ),
     "read_back_of_a_transfer": (
         "missing_host_barrier",
-        "fill A; [barrier transfer/transfer_write host/host_read;] submit; wait queue; invalidate A",
+        "fill A; [barrier transfer/transfer_write host/host_read;] "
+        "submit; wait queue; invalidate A",
     ),
     "barrier_on_another_buffer": (
         "missing_host_barrier",

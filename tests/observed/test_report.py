@@ -104,26 +104,22 @@ def test_a_window_past_the_budget_stays_possible_and_says_so(lab):
     assert result.report["observation"]["fell_back"] == 1
 
 
-READ_OFTEN = """buffer B size=262144; host_write A first=1
-    repeat {} {{ dispatch get A B C; submit; wait queue }}"""
-# It is a race only for one who does not know which words are read.
-READ_THEN_FILL = "; dispatch get A B C; submit; fill B:0:4; submit; wait queue"
-
-
 @pytest.mark.parametrize(
-    ("reads", "settings", "verdict"),
-    [(3, {}, "clean"), (5, {}, "possible WAR"), (5, {"filter_shader": "*"}, "clean")],
+    ("write", "kind"), [("fill B:0:4; submit", "WAR"), ("host_write B 7", "host_overwrite")]
 )
-def test_a_buffer_that_seems_constant_is_not_watched(lab, reads, settings, verdict):
+@pytest.mark.parametrize(
+    ("reads", "settings", "is_watched"),
+    [(3, {}, True), (5, {}, False), (5, {"filter_shader": "*"}, True)],
+)
+def test_a_buffer_that_seems_constant_is_not_watched(lab, write, kind, reads, settings, is_watched):
     output = "layout(binding = 2) buffer C { uint c[]; };"
     lab.kernel("get", BUFFERS + output, "c[i] = b[a[i]];", dense=True)
-    scenario = READ_OFTEN.format(reads) + READ_THEN_FILL
-    # Once it has been written, it is watched for good.
-    scenario += "; repeat 5 { dispatch get A B C; submit; wait queue }" + READ_THEN_FILL * (
-        reads > 3
-    )
+    read = "dispatch get A B C; submit"
+    # The write is a race only for one who does not know which words are read.
+    once = f"repeat {reads} {{ {read}; wait queue }}; {read}; {write}; wait queue; host_write B 0; "
+    scenario = "buffer B size=262144; host_write A first=1; " + once * (1 if reads < 4 else 2)
     result = lab.play(scenario, observe_mib=1, **settings)
-    assert result.verdict == verdict
+    assert result.verdict == ("clean" if is_watched else f"possible {kind}")
     for race in result.races:
         assert race["count"] == 1
         assert "seems constant" in race["doubt"]

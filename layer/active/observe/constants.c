@@ -3,6 +3,8 @@
 #include "active/filter.h"
 #include "base/settings.h"
 
+enum { MIN_READ_BYTES = 1 << 16 }; // Smaller ones cost little to watch.
+
 typedef struct BufferUse {
     uint64_t last_write;  // A submission.
     uint64_t quiet_bytes; // Read since the host saw that finish.
@@ -50,6 +52,12 @@ void constants_note_writes(Constants *constants, const Batch *batch) {
     }
 }
 
+void constants_note_change(Constants *constants, const Resource *buffer) {
+    BufferUse *use = buffer ? use_of(constants, buffer) : NULL;
+    if (use)
+        use->has_misled = true;
+}
+
 // Batches are parked until the host has seen them finish.
 static bool may_be_in_flight(const Device *device, uint64_t submission) {
     VEC_EACH (queue, device->queue_list)
@@ -59,7 +67,7 @@ static bool may_be_in_flight(const Device *device, uint64_t submission) {
 }
 
 bool constants_note_read(Constants *constants, const Resource *buffer, uint64_t bytes) {
-    BufferUse *use = use_of(constants, buffer);
+    BufferUse *use = bytes >= MIN_READ_BYTES ? use_of(constants, buffer) : NULL;
     if (!use || use->has_misled || buffer->is_aliased || settings.check_prediction ||
         filter_is_set() ||
         may_be_in_flight(constants->device, MAX(use->last_write, constants->last_stray_write)))

@@ -123,6 +123,7 @@ void observe_request(Device *device, DeviceRequest *request) {
     }
     observer->flights.device = observer->flights.tables.device = device;
     observer->flights.constants.device = device;
+    observer->overwrites.constants = &observer->flights.constants;
     observer->overwrites.device = observer->readbacks.device = device;
     device->observer = observer;
 }

@@ -5,6 +5,7 @@
 #include "active/observe/finding.h"
 #include "active/steer/tally.h"
 #include "base/settings.h"
+#include "state/observations.h"
 
 enum { MAX_CHANGES = 64, MAX_RUNS_TRIED = 4096 };
 
@@ -293,12 +294,15 @@ bool overwrites_device_may_write(const Overwrites *overwrites, uint32_t resource
            (may_be_anywhere && shaders_can_write(overwrites->device, resource));
 }
 
-static const char *doubt_on(const Device *device, const Access *access) {
+static const char *doubt_on(const Device *device, const CommandRef *ref, const Access *access) {
     if (mem_failure_count())
         return "the layer ran out of memory and may have missed a write by the device";
     if (device->exported.count || device->doubt_position == UINT64_MAX)
         return "the host may have learnt that it finished in a way that the layer does not see";
-    return access->flags & ACCESS_EXACT ? NULL : "only bounds of what the dispatch reads are known";
+    if (access->flags & ACCESS_EXACT)
+        return NULL;
+    const char *reason = log_unobserved(ref->log, ref->index);
+    return reason ? reason : "only bounds of what the dispatch reads are known";
 }
 
 // What has changed, of one shadow.
@@ -337,6 +341,7 @@ static bool report(Overwrites *overwrites, const CommandRef *ref, const Access *
     }
     if (!part.end || (changes->may_be_device && shaders_can_write(device, access->resource)))
         return false;
+    constants_note_change(overwrites->constants, resource_by_id(device, access->resource));
     DispatchFinding finding = {
         device,
         "host_overwrite",
@@ -348,7 +353,7 @@ static bool report(Overwrites *overwrites, const CommandRef *ref, const Access *
                 "submission bytes of its own",
         .call = call,
         .is_race = true,
-        .doubt = doubt_on(device, access)};
+        .doubt = doubt_on(device, ref, access)};
     dispatch_finding_add(&finding);
     tally_not_cured(OBSTACLE_HOST, device, ref);
     return true;

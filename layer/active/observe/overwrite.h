@@ -3,11 +3,13 @@
 // device may have written meanwhile is left out. Under the device's lock.
 #pragma once
 
+#include "active/observe/constants.h"
 #include "active/observe/mapped.h"
 #include "state/queue.h"
 
 typedef struct {
     Device *device;
+    Constants *constants;
     struct Pending *flying, *landed; // Oldest first. The latter overlapped one that still flies.
     uint64_t clock;                  // Counts submissions and completions.
     uint64_t copied_bytes;
