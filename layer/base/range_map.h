@@ -16,7 +16,7 @@ static inline bool ranges_overlap(Range a, Range b) {
     return a.begin < b.end && b.begin < a.end;
 }
 
-enum { RANGE_LEAF_ITEMS = 32, RANGE_HINT_BITS = 6 };
+enum { RANGE_LEAF_ITEMS = 32, RANGE_HINT_BITS = 10 };
 
 typedef struct {
     uint32_t count;

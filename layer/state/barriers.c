@@ -23,14 +23,15 @@ typedef struct {
 } RangedEntry;
 
 static void add_piece(void *context, Range range) {
-    RangedEntry *entry = context;
-    entry->dependency.range = range;
-    (void)VEC_PUSH(entry->log->dependencies, entry->dependency);
+    const RangedEntry *entry = context;
+    const Dependency *model = &entry->dependency;
+    (void)VEC_PUSH(entry->log->dependencies,
+                   (Dependency){model->scope, range, model->resource, model->flags});
 }
 
-void log_add_ranged(Log *log, Masks masks, const Descriptor *target, uint8_t flags) {
+static void add_ranged(Log *log, const Scope *scope, const Descriptor *target, uint8_t flags) {
     uint32_t first = log->dependencies.count;
-    RangedEntry entry = {log, {next_scope(log, masks), .flags = flags | DEPENDENCY_RANGED}};
+    RangedEntry entry = {log, {scope, .flags = flags | DEPENDENCY_RANGED}};
     if (descriptor_alive(target)) {
         const Resource *resource = target->resource;
         entry.dependency.resource = resource->id;
@@ -44,26 +45,30 @@ void log_add_ranged(Log *log, Masks masks, const Descriptor *target, uint8_t fla
         add_piece(&entry, (Range){0});
 }
 
+void log_add_ranged(Log *log, Masks masks, const Descriptor *target, uint8_t flags) {
+    add_ranged(log, scope_of(masks), target, flags);
+}
+
 static bool is_foreign(uint32_t family) {
     return family == VK_QUEUE_FAMILY_EXTERNAL || family == VK_QUEUE_FAMILY_FOREIGN_EXT;
 }
 
 // [synchronization-queue-transfers]
-static void add_entry(CommandBuffer *buffer, Masks masks, Descriptor target, uint32_t from,
-                      uint32_t to, bool transition) {
+static ALWAYS_INLINE void add_entry(CommandBuffer *buffer, Masks masks, Descriptor target,
+                                    uint32_t from, uint32_t to, bool transition) {
     bool transfers =
         from != to && (is_foreign(from) || is_foreign(to) ||
                        (from != VK_QUEUE_FAMILY_IGNORED && to != VK_QUEUE_FAMILY_IGNORED &&
                         target.resource && !target.resource->is_concurrent));
     if (UNLIKELY(transfers)) {
         bool acquires = is_foreign(from) || to == buffer->pool->family;
-        *(acquires ? &masks.src_access : &masks.dst_access) = 0;
+        masks.src_access = acquires ? 0 : masks.src_access;
+        masks.dst_access = acquires ? masks.dst_access : 0;
         // Both halves name a layout transition, and it happens once.
         transition &= !acquires || is_foreign(from);
     }
-    log_add_ranged(buffer->log, masks, &target,
-                   (transfers ? DEPENDENCY_OWNERSHIP : 0) |
-                       (transition ? DEPENDENCY_TRANSITION : 0));
+    add_ranged(buffer->log, next_scope(buffer->log, masks), &target,
+               (transfers ? DEPENDENCY_OWNERSHIP : 0) | (transition ? DEPENDENCY_TRANSITION : 0));
 }
 
 // Entries of both versions have the same members, but for the stages.

@@ -54,8 +54,8 @@ static uint32_t narrow(uint64_t value) {
     return (uint32_t)MIN(value, UINT32_MAX);
 }
 
-static void add_image(Log *log, const Descriptor *view, const PlanRegion *region, Usage usage,
-                      AccessKind kind) {
+static ALWAYS_INLINE void add_image(Log *log, const Descriptor *view, const PlanRegion *region,
+                                    Usage usage, AccessKind kind) {
     Box box = WHOLE_BOX;
     box.level_begin = region->level_begin;
     box.level_end = usage.target == TARGET_SAMPLED_IMAGE ? region->level_end : 1;
@@ -81,8 +81,8 @@ static uint64_t scale(uint64_t texels, uint32_t bytes) {
     return texels > UINT32_MAX ? UINT64_MAX : texels * bytes;
 }
 
-static void add_other(Log *log, const Descriptor *descriptor, const PlanTouch *touch, Usage usage,
-                      AccessKind kind) {
+static ALWAYS_INLINE void add_other(Log *log, const Descriptor *descriptor, const PlanTouch *touch,
+                                    Usage usage, AccessKind kind) {
     // A mutable or mistyped descriptor may hold the other kind of resource.
     if (descriptor->resource->is_image != (usage.target >= TARGET_SAMPLED_IMAGE))
         return;
@@ -107,8 +107,8 @@ static void add_reads(Log *log, uint32_t first, Stage stage) {
     }
 }
 
-static void add_descriptor(Log *log, const Descriptor *descriptor, const PlanTouch *touch,
-                           Usage usage, AccessKind kind) {
+static ALWAYS_INLINE void add_descriptor(Log *log, const Descriptor *descriptor,
+                                         const PlanTouch *touch, Usage usage, AccessKind kind) {
     if (UNLIKELY(!descriptor_alive(descriptor)))
         return;
     uint32_t first = log->accesses.count;

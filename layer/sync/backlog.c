@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 
-enum { SEEN_SLOTS = 1 << 14 };
+enum { SEEN_SLOTS = 1 << 14, MAX_MISSES_PER_DEPENDENCY = 8 };
 
 static void keep_from(Backlog *backlog, uint32_t first) {
     backlog->entries.count -= first;
@@ -18,6 +18,22 @@ void backlog_retire(Backlog *backlog, const Timelines *all, const Clock *retired
         backlog->first++;
     if (backlog->first > backlog->entries.count / 2)
         keep_from(backlog, backlog->first);
+}
+
+bool backlog_window_within(const Backlog *backlog, const Dependency *dependencies, uint32_t count) {
+    // The two tend to be in the same order, so each search goes on where the last one ended.
+    uint32_t at = 0, budget = MAX_MISSES_PER_DEPENDENCY * count;
+    for (uint32_t i = backlog->window; i < backlog->entries.count; i++) {
+        Range range = backlog->entries.items[i].range;
+        while (dependencies[at].flags & DEPENDENCY_RANGED &&
+               (range.begin < dependencies[at].range.begin ||
+                range.end > dependencies[at].range.end)) {
+            if (!--budget)
+                return false;
+            at = at + 1 < count ? at + 1 : 0;
+        }
+    }
+    return true;
 }
 
 static bool repeats(const Backlogged *a, const Backlogged *b) {

@@ -17,5 +17,7 @@ typedef struct {
 
 // Drops the oldest entries while `retired` covers them.
 void backlog_retire(Backlog *backlog, const Timelines *all, const Clock *retired);
+// True only if each entry of the window lies inside the range of one of the dependencies.
+bool backlog_window_within(const Backlog *backlog, const Dependency *dependencies, uint32_t count);
 // Drops entries that a later one repeats, as when a command buffer is submitted again and again.
 void backlog_drop_repeats(Backlog *backlog);

@@ -17,21 +17,18 @@ static void recycle(Cells *cells, Cell *cell) {
     cells->free_list = cell;
 }
 
-// Room doubles, so a count that is a power of two times the inline size means "maybe full".
-void cell_append(Cells *cells, Cell *cell, const Use *use) {
-    uint32_t blocks = cell->count / CELL_INLINE_USES;
-    if (UNLIKELY(blocks && cell->count % CELL_INLINE_USES == 0 && !(blocks & (blocks - 1)))) {
-        bool spilled = cell->uses != cell->inline_uses;
-        Use *uses = mem_resize(spilled ? cell->uses : NULL, sizeof(Use) * cell->count * 2);
-        if (!uses) {
-            cells->failed = true;
-            return;
-        }
-        if (!spilled)
-            memcpy(uses, cell->inline_uses, sizeof cell->inline_uses);
-        cell->uses = uses;
+bool cell_grow(Cells *cells, Cell *cell) {
+    bool spilled = cell->uses != cell->inline_uses;
+    Use *uses = mem_resize(spilled ? cell->uses : NULL, sizeof(Use) * cell->capacity * 2);
+    if (!uses) {
+        cells->failed = true;
+        return false;
     }
-    cell->uses[cell->count++] = *use;
+    for (uint32_t i = 0; !spilled && i < cell->count; i++)
+        uses[i] = cell->inline_uses[i];
+    cell->uses = uses;
+    cell->capacity *= 2;
+    return true;
 }
 
 // Puts a cell with the uses of `model`, if any, before the cursor.
@@ -45,6 +42,7 @@ static Cell *insert(Cells *cells, RangeCursor *at, Range range, const Cell *mode
         cell->range = range;
         cell->uses = cell->inline_uses;
         cell->count = 0;
+        cell->capacity = CELL_INLINE_USES;
         for (uint32_t i = 0; model && i < model->count; i++)
             cell_append(cells, cell, &model->uses[i]);
         if (range_cursor_insert(at, &cell->range))

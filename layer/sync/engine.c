@@ -421,11 +421,47 @@ __attribute__((noinline)) static void apply_barrier(Engine *engine, const Barrie
                             engine->sources.items + (size_t)i * lanes, lanes);
 }
 
+static bool older_writes_precede(const Engine *engine, const Timeline *timeline,
+                                 const Scope *scope) {
+    for (uint32_t lane = 1; lane < engine->before_window.count; lane++) {
+        uint64_t last = engine->before_window.items[lane];
+        if (!last || !engine->timelines.lane_writes[lane])
+            continue;
+        EACH_BIT (stage, scope->dst_stages)
+            if (last >= timeline_stage_reach(timeline, stage, lane))
+                return false;
+        EACH_BIT (access_class, scope->dst_classes)
+            if (last >= timeline_class_reach(timeline, access_class, lane))
+                return false;
+    }
+    return true;
+}
+
+// Buffer barriers that name every write still to be ordered do all that a global one would, and
+// that one needs no cells.
+static bool acts_globally(const Engine *engine, const Timeline *timeline,
+                          const Dependency *dependencies, uint32_t count) {
+    const Scope *scope = dependencies->scope;
+    for (uint32_t i = 0; i < count; i++)
+        if (dependencies[i].scope != scope || dependencies[i].flags & DEPENDENCY_TRANSITION)
+            return false;
+    return backlog_window_within(&engine->backlogs[WRITES], dependencies, count) &&
+           !scope->to_all_classes && older_writes_precede(engine, timeline, scope);
+}
+
 void engine_barrier(Engine *engine, Timeline *timeline, const Dependency *dependencies,
                     uint32_t count, const EventState *const *events, uint32_t event_count,
                     uint64_t origin) {
     engine->position++;
     bool is_plain = count == 1 && !events && !(dependencies->flags & DEPENDENCY_RANGED);
+    Dependency global;
+    if (UNLIKELY(!is_plain) && count && !events &&
+        acts_globally(engine, timeline, dependencies, count)) {
+        global = (Dependency){dependencies->scope};
+        dependencies = &global;
+        count = 1;
+        is_plain = true;
+    }
     if (LIKELY(is_plain && dependencies->scope == timeline->repeatable)) {
         timeline_repeat(timeline, engine->position);
     } else {

@@ -10,7 +10,7 @@
 #include "model.h"
 #include "sync/engine.h"
 
-enum { QUEUES = 3, EVENTS = 2, SIGNALS = 3, STEPS = 120, ADDRESSES = 12, PROGRAMS = 4000 };
+enum { QUEUES = 3, EVENTS = 2, SIGNALS = 3, STEPS = 120, ADDRESSES = 12, PROGRAMS = 6000 };
 
 typedef struct {
     Clock clock;
@@ -22,6 +22,8 @@ typedef struct {
     uint32_t queue_count;
     bool keeps_races; // Then history gets lost, so only false alarms are faults.
     bool only_global; // Lets the engine stay on its fast path.
+    bool has_habits;  // Most barriers are alike, as in real programs.
+    Masks habits[2];
     Model model;
     Engine engine;
     Timeline *timelines[QUEUES];
@@ -139,6 +141,8 @@ static void play_work(Game *game, uint32_t queue) {
 }
 
 static Masks pick_masks(Game *game) {
+    if (game->has_habits && pick(game, 8))
+        return game->habits[!pick(game, 6)];
     Masks masks = {pick_stages(game)};
     masks.dst_stages = pick_stages(game);
     masks.src_access = pick_accesses(game);
@@ -151,7 +155,7 @@ static bool play_barrier(Game *game, uint32_t queue, int event) {
     Model *model = &game->model;
     uint64_t position = game->engine.position + 1;
     Dependency entries[3];
-    uint32_t count = 1 + pick(game, COUNT_OF(entries));
+    uint32_t count = game->has_habits && pick(game, 2) ? 1 : 1 + pick(game, COUNT_OF(entries));
     for (uint32_t i = 0; i < count; i++) {
         ModelDependency *dependency = &model->dependencies[model->dependency_count++];
         *dependency = event < 0 ? (ModelDependency){queue, queue, position}
@@ -160,6 +164,8 @@ static bool play_barrier(Game *game, uint32_t queue, int event) {
         dependency->masks = pick_masks(game);
         dependency->is_ranged = !game->only_global && pick(game, 2);
         dependency->range = pick_range(game);
+        if (game->has_habits && pick(game, 2))
+            dependency->range = (Range){1, 1 + ADDRESSES * 2};
         entries[i] = (Dependency){scope_of(dependency->masks), dependency->range,
                                   .flags = dependency->is_ranged ? DEPENDENCY_RANGED : 0};
     }
@@ -168,7 +174,7 @@ static bool play_barrier(Game *game, uint32_t queue, int event) {
                               {entries[0].range, .access_class = CLASS_TRANSITION},
                               model->dependency_count - (int)count};
     bool races = entries[0].flags && model_races(model, &transition);
-    bool transitions = entries[0].flags && !pick(game, races ? 12 : 2);
+    bool transitions = entries[0].flags && !pick(game, races || game->has_habits ? 12 : 2);
     entries[0].flags |= transitions ? DEPENDENCY_TRANSITION : 0;
     const EventState *events[] = {event < 0 ? NULL : &game->events[queue][event]};
     engine_barrier(&game->engine, game->timelines[queue], entries, count, event < 0 ? NULL : events,
@@ -240,6 +246,13 @@ static void play(uint64_t seed, bool keeps_races) {
     game->seed = seed;
     game->keeps_races = keeps_races;
     game->only_global = seed % 4 == 0;
+    game->habits[0] = pick_masks(game);
+    game->habits[1] = pick_masks(game);
+    if (pick(game, 2))
+        game->habits[0] = (Masks){STAGE(COMPUTE_SHADER) | STAGE(ALL_TRANSFER),
+                                  game->habits[0].dst_stages | STAGE(COMPUTE_SHADER),
+                                  ACCESS(MEMORY_WRITE), game->habits[0].dst_access};
+    game->has_habits = pick(game, 2);
     game->queue_count = 1 + seed % QUEUES;
     game->engine.on_hazard = collect;
     game->engine.context = game;
