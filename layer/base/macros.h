@@ -27,3 +27,8 @@ static inline uint64_t greatest_common_divisor(uint64_t a, uint64_t b) {
     }
     return a;
 }
+
+static inline uint64_t multiply_saturating(uint64_t a, uint64_t b) {
+    uint64_t product;
+    return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
+}

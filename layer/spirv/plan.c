@@ -255,11 +255,6 @@ bool plan_witness(const Plan *plan, const PlanInputs *inputs, const PlanSizes *s
     return witnesses_find(&plan->witnesses, &query, witness);
 }
 
-static uint64_t multiply_saturating(uint64_t a, uint64_t b) {
-    uint64_t product;
-    return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
-}
-
 uint64_t plan_active_invocations(const Plan *plan, const PlanInputs *inputs) {
     const uint32_t *size = plan->info.workgroup_size;
     if (!inputs->groups_known || !size[0] || is_empty(inputs))

@@ -122,6 +122,12 @@ class Generator:
         left, right = self.value(1), self.random.choice([self.value(1), self.leaf()])
         if len(left) < 100:
             self.seen.append(left)
+        if self.random.random() < 0.15:  # A check of what is left after the earlier workgroups.
+            rest = f"({self.leaf()} - {right})"
+            self.seen.append(f"({left} + {right})")
+            right = self.random.choice([rest, f"min({self.leaf()}, {rest})"])
+        elif self.random.random() < 0.15:
+            left = f"({left} / {self.random.choice(['3u', 'max(p[6], 1u)', 'max(a, 1u)'])})"
         test = self.random.choice(["<", "<", "<", "<=", ">", ">=", "==", "!="])
         cast = self.random.choice(["uint", "uint", "int", "uint64_t"])
         return f"({cast}({left}) {test} {cast}({right}))"

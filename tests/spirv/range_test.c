@@ -90,6 +90,19 @@ TEST(every_result_lies_in_the_range_and_single_values_are_exact) {
             check_once(op, WIDTHS[round % COUNT_OF(WIDTHS)]);
 }
 
+TEST(a_dividend_lies_where_its_quotient_allows) {
+    for (int round = 0; round < ROUNDS; round++) {
+        unsigned bits = WIDTHS[round % COUNT_OF(WIDTHS)];
+        uint64_t mask = bit_mask(bits);
+        Range a = any_range(bits), b = any_range(bits), known = any_range(bits);
+        uint64_t dividend = member(a, bits), divisor = member(b, bits);
+        if (divisor)
+            known.low = (dividend / divisor - member((Range){0, known.span}, bits)) & mask;
+        Range range = range_apply(OP_IF_QUOTIENT, bits, 0, a, b, known);
+        assert_true(((dividend - range.low) & mask) <= range.span);
+    }
+}
+
 static void assert_range(Range range, uint64_t low, uint64_t span) {
     assert_int_equal(range.low, low);
     assert_int_equal(range.span, span);
@@ -125,6 +138,7 @@ TEST(iterations_are_counted_unless_the_counter_can_skip_its_limit) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_result_lies_in_the_range_and_single_values_are_exact),
+        cmocka_unit_test(a_dividend_lies_where_its_quotient_allows),
         cmocka_unit_test(a_range_stays_narrow_across_zero),
         cmocka_unit_test(iterations_are_counted_unless_the_counter_can_skip_its_limit),
     };

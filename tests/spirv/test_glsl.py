@@ -59,6 +59,30 @@ CASES = {
     ),
     "one_invocation": ("if (X == n) a[X] = 1;", "", "groups=2 push=9", "write buffer0 36..40"),
     "scaled_guard": ("if (4 * X < n) a[X] = 1;", "", "groups=1 push=41", "write buffer0 0..44"),
+    "what_is_left": (
+        "if (int(LOCAL) < int(n) - int(GROUP * 64)) a[m + X] = 1;",
+        "",
+        "groups=3 push=100,10",
+        "write buffer0 40..440",
+    ),
+    "what_is_left_at_most": (
+        "if (LOCAL < min(64, n - GROUP * 64)) a[m + X] = 1;",
+        "",
+        "groups=2 push=100,10",
+        "write buffer0 40..440",
+    ),
+    "what_is_left_wraps": (
+        "if (LOCAL < min(64, n - GROUP * 64)) a[m + X] = 1;",
+        "",
+        "groups=3 push=100,10",
+        "write buffer0 40..808",
+    ),
+    "row_guard": (
+        "uint row = X / k; if (row >= m && row < n) a[X] = 1;",
+        "",
+        "groups=2 push=10,2,7",
+        "write buffer0 56..280",
+    ),
     "wide_guard": (
         "uint64_t i = X; if (i < uint64_t(n) + m) a[uint(i)] = 1;",
         "",
@@ -323,6 +347,24 @@ CASES = {
         "groups=1 witness=404,408",
         "write buffer0 0..528 128/400 witness 404..408 by 33,0,0",
     ),
+    "elected": (
+        "if (subgroupElect()) a[2 * GROUP + gl_SubgroupID] = 1;",
+        "",
+        "groups=2 witness=12,16",
+        "write buffer0 0..16 witness 12..16 by 96,0,0",
+    ),
+    "from_another_lane": (
+        "uint i = subgroupBroadcast(X, 9); if (LOCAL < 5) a[m + i] = 1;",
+        "",
+        "groups=2 push=0,10 witness=40,999",
+        "write buffer0 40..552",
+    ),
+    "ballot_count": (
+        "a[m + subgroupBallotBitCount(subgroupBallot(X > n))] = 1;",
+        "",
+        "groups=1 push=0,10",
+        "write buffer0 40..172",
+    ),
     "subgroups_of_any_size": (
         "a[gl_SubgroupID] = 1;",
         "",
@@ -380,6 +422,12 @@ CASES = {
         "read buffer0 0..4 exact; write pointer0 1004..",
     ),
     "null_pointer": ("p.v[X] = 1;", POINTERS, "groups=1 push=0,0", ""),
+    "constant_address_and_no_offset": (
+        "Words(0x500000000ul + offset).v[X] = 1;",
+        "#define PUSH uint64_t offset;",
+        "groups=1 push=0,0",
+        "write pointer0 21474836480..21474836736",
+    ),
     "either_may_be_the_pointer": (
         "Words(address + packUint2x32(uvec2(a[0], a[1]))).v[0] = 1;",
         "#define PUSH uint64_t address;",

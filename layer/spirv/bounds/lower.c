@@ -295,17 +295,81 @@ static int64_t times_inside(const Graph *g, Expr whole, Expr part) {
     return saved > 0 ? times : 0;
 }
 
+// What a comparison puts bounds on: one side, what that side divides, or the gap from that side
+// up to the other.
+typedef enum { SUBJECT_SIDE, SUBJECT_DIVIDEND, SUBJECT_GAP } SubjectKind;
+enum { MAX_SUBJECTS = 6 };
+
 typedef struct {
+    SubjectKind kind;
+    Expr value;
     Comparison fact;
     int side;
     Expr before; // The guard ahead of the fact.
-} FactSide;
+} Subject;
 
-// The range of `value`, a side of the fact or the narrow number that the side extends.
-static Bound narrowed_value(Lowering *l, FactSide at, Expr value) {
+// A test of lane < count - first bounds first + lane.
+static uint32_t list_gaps(Lowering *l, Subject gap, Subject *subjects) {
     Graph *g = &l->shader->graph;
+    Expr low = gap.fact.sides[gap.side], high = gap.fact.sides[!gap.side];
+    bool below_both = expr_is(g, high, OP_MIN);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < 1U + below_both; i++) {
+        Expr limit = gap.fact.sides[!gap.side] = below_both ? graph_operand(g, high, i) : high;
+        if (!graph_node(g, low)->varying || !graph_node(g, limit)->varying)
+            continue;
+        gap.value = expr_subtract(g, limit, low);
+        if (term_count(g, varying_part(l, gap.value)) > 1)
+            subjects[count++] = gap;
+    }
+    return count;
+}
+
+// Those of a guard's last fact that vary with any of `varying`.
+static uint32_t list_subjects(Lowering *l, Expr link, uint32_t varying, Subject *subjects) {
+    Graph *g = &l->shader->graph;
+    Comparison fact = fact_comparison(g, guard_fact(g, link));
+    Expr before = guard_parent(g, link);
+    uint32_t count = 0, related = 0;
+    for (int side = 0; side < 2 && (fact.op == OP_LESS || fact.op == OP_EQUAL); side++) {
+        Expr value = fact.sides[side];
+        if (!(graph_node(g, value)->varying & varying))
+            continue;
+        related++;
+        subjects[count++] = (Subject){SUBJECT_SIDE, value, fact, side, before};
+        if (expr_is(g, value, OP_DIVIDE))
+            subjects[count++] =
+                (Subject){SUBJECT_DIVIDEND, graph_operand(g, value, 0), fact, side, before};
+    }
+    if (related == 2 && fact.op == OP_LESS)
+        count +=
+            list_gaps(l, (Subject){SUBJECT_GAP, NONE, fact, !fact.holds, before}, subjects + count);
+    return count;
+}
+
+// NONE if the fact says nothing.
+static Bound lower_subject(Lowering *l, Subject at) {
+    Graph *g = &l->shader->graph;
+    unsigned bits = expr_bits(g, at.value);
     Expr side = at.fact.sides[at.side];
+    if (at.kind == SUBJECT_GAP) {
+        Bound low = lower(l, side, at.before), high = lower(l, at.fact.sides[!at.side], at.before);
+        Bound gap = bound_apply(l, OP_DISTANCE, bits, 0, low, high, lower(l, at.value, at.before));
+        return bound_apply(l, OP_IF_ABOVE, bits, at.fact.holds, gap, bound_number(l, 0), NONE);
+    }
     Bound range = lower_side(l, at.fact, at.side, at.before);
+    if (!range || at.kind == SUBJECT_SIDE)
+        return range;
+    Bound dividend = lower(l, at.value, at.before);
+    return bound_apply(l, OP_IF_QUOTIENT, bits, 0, dividend,
+                       lower(l, graph_operand(g, side, 1), at.before), range);
+}
+
+// The range of `value`, which is the subject or the narrow number that the subject extends.
+static Bound narrowed_value(Lowering *l, Subject at, Expr value) {
+    Graph *g = &l->shader->graph;
+    Expr side = at.value;
+    Bound range = lower_subject(l, at);
     if (!range || value == side)
         return range;
     unsigned bits = expr_bits(g, side);
@@ -314,11 +378,11 @@ static Bound narrowed_value(Lowering *l, FactSide at, Expr value) {
     return bound_apply(l, OP_RESIZE, bits, expr_bits(g, value), range, NONE, NONE);
 }
 
-// What one side of a fact says about `expr`, whose terms all vary; NONE if nothing.
-static Bound bound_by_side(Lowering *l, Expr expr, Expr guard, FactSide at, bool *complete) {
+// What one subject of a fact says about `expr`, whose terms all vary; NONE if nothing.
+static Bound bound_by_subject(Lowering *l, Expr expr, Expr guard, Subject at, bool *complete) {
     Graph *g = &l->shader->graph;
     unsigned bits = expr_bits(g, expr);
-    Expr value = at.fact.sides[at.side], part = varying_part(l, value);
+    Expr value = at.value, part = varying_part(l, value);
     if (expr_bits(g, value) > bits && expr_is(g, part, OP_RESIZE)) {
         value = graph_operand(g, part, 0);
         part = varying_part(l, value);
@@ -332,7 +396,7 @@ static Bound bound_by_side(Lowering *l, Expr expr, Expr guard, FactSide at, bool
     Bound known = narrowed_value(l, at, value);
     if (!known)
         return NONE;
-    *complete = part == expr;
+    *complete = part == expr && at.kind != SUBJECT_GAP;
     if (times) {
         Bound rest = lower(l, expr_add_scaled(g, expr, value, -(uint64_t)times), guard);
         return bound_add_scaled(l, bits, rest, known, (uint64_t)times);
@@ -353,13 +417,12 @@ static Bound lower_varying(Lowering *l, Expr expr, Expr guard) {
     bool complete = false; // A fact about all of it, whose range includes the earlier facts.
     graph_spend(g, graph_node(g, guard)->depth / 4);
     EACH_LINK (link, g, guard) {
-        FactSide at = {fact_comparison(g, guard_fact(g, link)), 0, guard_parent(g, link)};
-        for (; at.side < 2 && (at.fact.op == OP_LESS || at.fact.op == OP_EQUAL); at.side++) {
-            bool related = graph_node(g, at.fact.sides[at.side])->varying & varying;
-            Bound known = related ? bound_by_side(l, expr, guard, at, &complete) : NONE;
+        Subject subjects[MAX_SUBJECTS];
+        for (uint32_t i = 0, count = list_subjects(l, link, varying, subjects); i < count; i++) {
+            Bound known = bound_by_subject(l, expr, guard, subjects[i], &complete);
             if (!known)
                 continue;
-            bool includes = complete && lower(l, expr, at.before) == range;
+            bool includes = complete && lower(l, expr, guard_parent(g, link)) == range;
             range = includes ? known : bound_apply(l, OP_IF_EQUAL, bits, 0, range, known, NONE);
             if (complete || ++matches == MAX_MATCHES)
                 return range;

@@ -63,8 +63,9 @@ void touch_keep_runs(PlanTouch *touch, Range run, uint64_t pitch) {
 static RegionState finish_address(PlanRegion *region, RegionBase base, const uint8_t *push) {
     uint64_t pointer = push_read(push, base.pointer_offset, 64);
     bool open = region->end - region->begin >= POINTER_REACH;
-    // Optional buffers are passed as null, and then not used.
-    if (!pointer && base.stays_in_buffer)
+    // Optional buffers are passed as null, and then not used. But zero may also be the offset from
+    // an address that is a constant.
+    if (!pointer && base.stays_in_buffer && (int64_t)region->begin < POINTER_REACH)
         return REGION_EMPTY;
     region->begin = open && (int64_t)region->begin < NEAR_START ? 0 : pointer + region->begin;
     region->end = open ? UINT64_MAX : pointer + region->end;

@@ -38,7 +38,8 @@ typedef enum {
     OP_IF_ABOVE, // a >= b + detail
     OP_IF_EQUAL,
     OP_IF_UNEQUAL,
-    OP_IF_SCALED, // b is a multiple of a plus one number, and is known to lie in c.
+    OP_IF_SCALED,   // b is a multiple of a plus one number, and is known to lie in c.
+    OP_IF_QUOTIENT, // a / b is known to lie in c.
 
     OP_DISTANCE,   // How far a can lie below b; c is b - a.
     OP_ITERATIONS, // Of a loop that covers distance a, up to limit b, in steps of c.

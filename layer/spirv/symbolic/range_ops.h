@@ -122,6 +122,15 @@ static inline Range unscale(uint64_t mask, Range a, Range scaled, Range known) {
     return (Range){(a.low + first) & mask, last > first ? last - first : 0};
 }
 
+static inline Range undivide(uint64_t mask, Range a, Range divisor, Range known) {
+    uint64_t least = multiply_saturating(range_min(known, mask), range_min(divisor, mask));
+    uint64_t end =
+        multiply_saturating(add_saturating(range_max(known, mask), 1), range_max(divisor, mask));
+    if (!range_min(divisor, mask))
+        return a;
+    return meet(mask, a, between(MIN(least, mask), end >= mask ? mask : end - 1));
+}
+
 // A counter that could step over the top of its type might never reach its limit.
 static inline Range iterations(uint64_t mask, unsigned detail, Range distance, Range limit,
                                Range step) {
@@ -224,6 +233,8 @@ __attribute__((always_inline)) static inline Range range_compute(Op op, unsigned
         return exclude(mask, *a, *b);
     case OP_IF_SCALED:
         return unscale(mask, *a, *b, *c);
+    case OP_IF_QUOTIENT:
+        return undivide(mask, *a, *b, *c);
     case OP_DISTANCE:
         return between(0, MIN(MAX(range_max(*b, mask), range_min(*a, mask)) - range_min(*a, mask),
                               range_max(*c, mask)));

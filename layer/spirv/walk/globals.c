@@ -137,7 +137,7 @@ static Expr compute_built_in(Walk *w, uint32_t built_in) {
     const uint32_t *size = w->shader->workgroup_size;
     uint32_t total = size[0] * size[1] * size[2];
     uint32_t least = MAX(w->source->min_subgroup_size, 1);
-    uint32_t most = w->source->max_subgroup_size >= least ? w->source->max_subgroup_size : 128;
+    uint32_t most = largest_subgroup(w);
     uint32_t most_subgroups = (total - 1) / least + 1;
     switch (built_in) {
     case SpvBuiltInLocalInvocationIndex:

@@ -83,11 +83,6 @@ static Expr insert(Walk *w, Inst inst) {
                        operand(w, inst, 3));
 }
 
-// What is the same throughout a workgroup stays so, whichever invocation it is taken from.
-static Expr from_other_invocation(const Walk *w, Expr value) {
-    return graph_node(w->g, value)->varying < 1U << VARIABLE_LOCAL_X ? value : NONE;
-}
-
 static Expr pure_result(Walk *w, Inst inst) {
     Expr second = operand(w, inst, 4), third = operand(w, inst, 5);
     switch (inst.opcode) {
@@ -110,14 +105,13 @@ static Expr pure_result(Walk *w, Inst inst) {
     case SpvOpExpectKHR:
         id_state(w, inst_word(inst, 2))->layout = id_state(w, inst_word(inst, 3))->layout;
         return operand(w, inst, 3);
-    case SpvOpGroupNonUniformBroadcast:
-    case SpvOpGroupNonUniformBroadcastFirst:
-        return from_other_invocation(w, second);
     case SpvOpSelect:
         if (expr_bits(w->g, operand(w, inst, 3)))
             return expr_select(w->g, operand(w, inst, 3), second, third);
         return arithmetic_result(w, inst);
     default:
+        if (among(inst.opcode, SpvOpGroupNonUniformElect, SpvOpGroupNonUniformQuadSwap))
+            return subgroup_result(w, inst);
         return arithmetic_result(w, inst);
     }
 }

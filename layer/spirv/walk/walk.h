@@ -131,6 +131,10 @@ bool takes_no_pointer(uint32_t opcode);
 // arithmetic.c. NONE if it is not an operation on integers that is understood.
 Expr arithmetic_result(Walk *w, Inst inst);
 
+// subgroups.c
+uint32_t largest_subgroup(const Walk *w);
+Expr subgroup_result(Walk *w, Inst inst); // NONE if nothing is known of it.
+
 // memory.c
 typedef struct {
     Inst inst;
