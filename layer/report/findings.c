@@ -12,10 +12,10 @@ enum {
 
 Finding *findings_count(Findings *findings, uint64_t cause) {
     Finding *finding;
-    HASH_FIND(hh, findings->all, &cause, sizeof cause, finding);
+    HASH_FIND_BYHASHVALUE(hh, findings->all, &cause, sizeof cause, (unsigned)cause, finding);
     if (!finding && HASH_COUNT(findings->all) < MAX_FINDINGS && (finding = NEW(Finding))) {
         finding->cause = cause;
-        HASH_ADD(hh, findings->all, cause, sizeof cause, finding);
+        HASH_ADD_BYHASHVALUE(hh, findings->all, cause, sizeof cause, (unsigned)cause, finding);
         if (!finding->hh.tbl) {
             free(finding);
             finding = NULL;
@@ -79,6 +79,7 @@ static uint64_t hash_stack(uint64_t hash, SiteId site, SiteId other_site) {
 typedef struct {
     Device *device;
     const CommandRef *later;
+    uint64_t later_hash;
     CommandRef earlier;
     const Hazard *hazards[MAX_HAZARDS_PER_PAIR]; // By kind.
     uint64_t causes[MAX_HAZARDS_PER_PAIR];
@@ -93,13 +94,13 @@ typedef struct Symptom {
 
 static uint64_t cause_of(Findings *findings, const Pair *pair, const Hazard *hazard) {
     SiteId first = site_of(&pair->earlier), second = site_of(pair->later);
-    uint64_t commands = hash_command(hash_command(0, &pair->earlier), pair->later);
+    uint64_t commands = hash_command(pair->later_hash, &pair->earlier);
     uint64_t key = hash_mix(hash_mix(commands, (uint64_t)first << 32 | second),
                             (uint64_t)hazard->later.slot << 32 | hazard->later.access_class << 16 |
                                 hazard->earlier.access_class << 8 | hazard->kind << 1 |
                                 (pair->earlier.queue == pair->later->queue));
     Symptom *symptom;
-    HASH_FIND(hh, findings->symptoms, &key, sizeof key, symptom);
+    HASH_FIND_BYHASHVALUE(hh, findings->symptoms, &key, sizeof key, (unsigned)key, symptom);
     if (symptom)
         return symptom->cause;
     Race race = race_of(pair->device, pair->later, hazard);
@@ -109,7 +110,7 @@ static uint64_t cause_of(Findings *findings, const Pair *pair, const Hazard *haz
         HASH_FREE(findings->symptoms, free);
     if ((symptom = NEW(Symptom))) {
         *symptom = (Symptom){key, cause};
-        HASH_ADD(hh, findings->symptoms, key, sizeof key, symptom);
+        HASH_ADD_BYHASHVALUE(hh, findings->symptoms, key, sizeof key, (unsigned)key, symptom);
         if (!symptom->hh.tbl)
             free(symptom);
     }
@@ -163,32 +164,52 @@ static void add_pair(Findings *findings, Pair *pair) {
     }
 }
 
+// The hazards with one earlier command lie between `first` and `last`, among others.
+typedef struct {
+    uint64_t position;
+    const Hazard *first, *last;
+    uint32_t kinds;
+} Partner;
+
+static uint32_t find_partners(const Hazard *hazards, uint32_t count, Partner *partners) {
+    uint32_t found = 0;
+    for (const Hazard *hazard = hazards; hazard < hazards + count; hazard++) {
+        uint32_t at = 0;
+        while (at < found && partners[at].position != hazard->earlier.position)
+            at++;
+        if (at == MAX_PARTNERS)
+            continue;
+        if (at == found)
+            partners[found++] = (Partner){hazard->earlier.position, hazard};
+        partners[at].last = hazard;
+        partners[at].kinds |= 1u << hazard->kind;
+    }
+    return found;
+}
+
 // Advice is left out where the pair also races.
-static void gather(Pair *pair, const Hazard *hazards, uint32_t count) {
-    for (HazardKind kind = HAZARD_RAW; kind < HAZARD_UNNAMED_WRITE + !pair->count; kind++)
-        for (uint32_t i = 0; i < count && pair->count < MAX_HAZARDS_PER_PAIR; i++)
-            if (hazards[i].kind == kind && hazards[i].earlier.position == pair->earlier.position)
-                pair->hazards[pair->count++] = &hazards[i];
+static void gather(Pair *pair, const Partner *partner) {
+    uint32_t races = partner->kinds & ~(1u << HAZARD_UNNAMED_WRITE);
+    pair->count = 0;
+    EACH_BIT (kind, races ? races : partner->kinds)
+        for (const Hazard *hazard = partner->first;
+             hazard <= partner->last && pair->count < MAX_HAZARDS_PER_PAIR; hazard++)
+            if (hazard->kind == kind && hazard->earlier.position == partner->position)
+                pair->hazards[pair->count++] = hazard;
 }
 
 void findings_add_hazards(Findings *findings, Device *device, const CommandRef *command,
                           const Hazard *hazards, uint32_t count) {
-    uint64_t seen[MAX_PARTNERS];
-    uint32_t seen_count = 0;
+    Partner partners[MAX_PARTNERS];
+    uint32_t partner_count = find_partners(hazards, count, partners);
+    Pair pair;
+    pair.device = device;
+    pair.later = command;
+    pair.later_hash = hash_command(0, command);
     findings->noted = device->repeats.current ? &device->repeats.current->counters : NULL;
-    for (uint32_t i = 0; i < count && seen_count < MAX_PARTNERS; i++) {
-        uint32_t at = 0;
-        while (at < seen_count && seen[at] != hazards[i].earlier.position)
-            at++;
-        if (at < seen_count)
-            continue;
-        seen[seen_count++] = hazards[i].earlier.position;
-        Pair pair;
-        pair.device = device;
-        pair.later = command;
-        pair.earlier = replay_find_command(device, &hazards[i].earlier);
-        pair.count = 0;
-        gather(&pair, hazards + i, count - i);
+    for (const Partner *partner = partners; partner < partners + partner_count; partner++) {
+        pair.earlier = replay_find_command(device, &partner->first->earlier);
+        gather(&pair, partner);
         add_pair(findings, &pair);
     }
     findings->noted = NULL;
