@@ -13,7 +13,7 @@ int export_main(const Arguments *arguments) {
     FileList reports = find_operand_reports(arguments, NEWEST_OF_FOLDER);
     const char *path = reports.items[0].path;
     bool wants_findings = strcmp(arguments->format, "sarif") == 0;
-    static json_t *report; // Kept until the process ends: freeing it takes a third of the time.
+    static json_t *report; // Kept until the process ends: freeing a large one is slow.
     report = report_load(path, wants_findings ? READ_FINDINGS : READ_GRAPHS);
     json_t *graphs = wants_findings ? NULL : select_graphs(report, arguments);
     if (!wants_findings && !json_array_size(graphs))

@@ -1,6 +1,7 @@
 """The report's JSON Schema, and files of format 1, which every later release must read."""
 
 import json
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -104,3 +105,8 @@ def test_a_stored_baseline_still_accepts_its_races(vkdeps):
     vkdeps("check", "--fail-on", "possible", "--baseline", BASELINE, REPORT)
     # A new run, so that fingerprints cannot change unnoticed.
     vkdeps("check", "--baseline", BASELINE, "--", BUILD / "samples/racy")
+
+
+def test_the_schema_is_installed(tmp_path):
+    subprocess.run(["cmake", "--install", BUILD, "--prefix", tmp_path], check=True)
+    assert json.loads((tmp_path / "share/doc/vkdeps/report.schema.json").read_text()) == SCHEMA

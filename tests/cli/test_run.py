@@ -100,3 +100,12 @@ def test_breaks_in_the_debugger_at_the_offending_submission(vkdeps):
     gdb = ["gdb", "-q", "-nx", "-batch", "-ex=run", "-ex=bt", "--args"]
     result = vkdeps("run", "--break-on-race", *gdb, PLAYER, RACY)
     assert re.search(r"SIGTRAP.*QueueSubmit", result.stdout, re.DOTALL)
+
+
+def test_a_capture_window_by_frame_limits_the_graph_but_not_the_findings(vkdeps):
+    show = """acquire I signal=S; barrier all none I from=undefined to=present
+              submit wait=S signal=R; present I wait=R; wait queue"""
+    frames = (f"dispatch write A; dispatch copy A B; {show}", f"fill C; {show}", f"fill D; {show}")
+    report = vkdeps("run", "--capture-frames", "1", PLAYER, "; ".join(frames)).report
+    assert {each["frame"] for graph in report["graphs"] for each in graph["submissions"]} == {1}
+    assert [finding["kind"] for finding in report["findings"]].count("RAW") == 1

@@ -27,6 +27,8 @@ def test_leads_from_the_verdict_to_the_barrier_to_paste(lab, page):
     page.follow("Show in graph")
     assert page.text("aside h3") == "produce"
     assert "In a race" in page.text("aside")
+    page.follow("the barrier to paste")
+    assert page.address == "findings/0"
 
 
 @pytest.mark.parametrize(

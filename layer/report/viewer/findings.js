@@ -83,7 +83,7 @@ function findingBody(finding) {
       ["Label", finding.label],
       ["Both touch", finding.shared && sentence(finding.shared)],
       ["Not certain", finding.doubt && sentence(finding.doubt)],
-      ["To settle it", finding.settle && sentence(finding.settle)],
+      ["To find out", finding.settle && `Run with ${finding.settle}`],
       [
         "Evidence",
         evidence &&

@@ -1,5 +1,5 @@
 // The side panel: all about the selected command.
-import { at, audit, nodeColor } from "./data.js";
+import { at, audit, findings, isRace, nodeColor } from "./data.js";
 import { badge, facts, h, link, swatch } from "./dom.js";
 import {
   formatBytes,
@@ -122,6 +122,20 @@ function overlapList(relations, node, base) {
   return panelList("Could it overlap with the other dispatches?", rows, rows.length);
 }
 
+/** A finding describes one occurrence of a cause, so this goes by shader and call. @param {GraphNode} node */
+function cureLink(node) {
+  const call = JSON.stringify(at(audit.sites, node.site)?.[0]);
+  const hash = at(audit.shaders, node.shader)?.hash;
+  /** @param {Side | undefined} side */
+  const fits = (side) => side?.shader?.hash === hash && JSON.stringify(side?.site?.[0]) === call;
+  const index = findings.findIndex(
+    (each) => isRace(each) && (fits(each.first) || fits(each.second)),
+  );
+  return (
+    index >= 0 && h("p", "note", link(`findings/${index}`, "The cause, and the barrier to paste"))
+  );
+}
+
 /** @param {GraphNode} node */
 function durationOf({ duration, start_ns: start, end_ns: end }) {
   if (duration && duration.samples > 1) {
@@ -151,6 +165,7 @@ export function inspect(relations, node, base) {
       relations.critical.has(node.id) && badge("On the critical path", "info"),
       node.unresolved !== undefined && badge("Unresolved", "warn"),
     ),
+    relations.racing.has(node.id) && cureLink(node),
     facts([
       ["Unresolved", at(audit.texts, node.unresolved)],
       ["Shader", shaderName(shader) !== nodeName(node) && (shader?.name ?? shader?.hash)],

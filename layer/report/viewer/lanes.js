@@ -9,6 +9,7 @@
  * @property {string} [detail]
  * @property {GraphNode} [node]
  * @property {number} [row]
+ * @property {boolean} [isNotable] Drawn however crowded its pixel is.
  *
  * @typedef {{ at: number, color: string }} Mark
  * @typedef {{ title: string, note?: string, bars: Bar[], marks?: Mark[] }} Track
@@ -166,6 +167,31 @@ export class LaneScene {
     context.strokeRect(left - 1, y - 1, width + 2, height + 2);
   }
 
+  /**
+   * Of the many bars or marks that may share a pixel, only the first is drawn, and any that stands out.
+   * @param {LaneSurface} surface @param {Track} track @param {number} top
+   */
+  drawTrack(surface, { bars, marks = [] }, top) {
+    /** By row. @type {number[]} */
+    const drawnTo = [];
+    for (const bar of bars) {
+      const [row, right] = [bar.row ?? 0, Math.ceil(this.xOf(bar.end))];
+      const standsOut =
+        bar.isNotable || (bar.node && (bar.node === this.selected || matchesSearch(bar.node)));
+      if (right <= drawnTo[row] && !standsOut) continue;
+      drawnTo[row] = Math.max(drawnTo[row] ?? right, right);
+      this.drawBar(surface, bar, top);
+    }
+    let marked = -Infinity;
+    let isWarning = false;
+    for (const { at, color } of marks) {
+      const x = Math.round(this.xOf(at));
+      if (x < 0 || x > surface.width || (x === marked && (isWarning || color !== "warn"))) continue;
+      [marked, isWarning] = [x, color === "warn"];
+      surface.box(color, x - 1, top - 9, 2, 7);
+    }
+  }
+
   /** @param {LaneSurface} surface */
   draw(surface) {
     this.width = Math.max(surface.width - 2 * SIDE, 1);
@@ -185,9 +211,7 @@ export class LaneScene {
       });
       surface.text(track.note ?? "", SIDE + width + 10, top + 16, { size: 12 });
       track.top = top + TITLE_HEIGHT;
-      for (const bar of track.bars) this.drawBar(surface, bar, track.top);
-      for (const mark of track.marks ?? [])
-        surface.box(mark.color, Math.round(this.xOf(mark.at)) - 1, track.top - 9, 2, 7);
+      this.drawTrack(surface, track, track.top);
       top = track.top + track.rows * this.rowHeight + TRACK_GAP;
     }
   }

@@ -1,6 +1,6 @@
 // The frame of the page: tabs, the address, the theme and the keys.
 import { barriersView } from "./barriers.js";
-import { findings, pipelines, report, toneOf } from "./data.js";
+import { findings, isRace, pipelines, report, toneOf } from "./data.js";
 import { badge, byId, fill, link } from "./dom.js";
 import { findingsView } from "./findings.js";
 import { formatCount } from "./format.js";
@@ -19,7 +19,9 @@ const TABS = [
     name: "findings",
     title: "Findings",
     make: findingsView,
-    mark: findings.length > 0 && badge(formatCount(findings.length), toneOf(findings[0])),
+    mark:
+      findings.length > 0 &&
+      badge(formatCount(findings.filter(isRace).length || findings.length), toneOf(findings[0])),
   },
   { name: "graph", title: "Graph", make: graphView },
   { name: "timeline", title: "Timeline", make: timelineView },

@@ -98,12 +98,13 @@ export function graphTracks(relations) {
     const bars = relations.graph.nodes.flatMap((node) => {
       const span = spanOf(node);
       if (!span) return [];
-      const color = relations.racing.has(node.id) ? "race-bar" : nodeColor(node);
+      const isRacing = relations.racing.has(node.id);
       return [
         {
           start: span[0],
           end: span[1],
-          color,
+          color: isRacing ? "race-bar" : nodeColor(node),
+          isNotable: isRacing,
           name: nodeName(node),
           node,
           detail: timed ? formatTime(span[1] - span[0]) : "",
@@ -152,6 +153,7 @@ export function hostTracks({ submissions, waits, wait_sites: sites }, prefix) {
       start: wait.begin_ns,
       end: wait.end_ns,
       color: wait.stall ? "series2" : "other",
+      isNotable: wait.stall,
       name: command,
       detail: `${formatTime(wait.end_ns - wait.begin_ns)}${place}${wait.stall ? "\nIt left the device idle" : ""}`,
     };
