@@ -244,9 +244,7 @@ static const char *looseness(const RaceSide *side) {
         return NULL;
     if (slot && slot->unknown)
         return slot->unknown;
-    if (race_side_probe(side))
-        return "the accesses were too scattered to keep one by one within VKDEPS_OBSERVE_MIB";
-    if (slot)
+    if (slot && !race_side_probe(side))
         return ((const DispatchData *)log_payload(side->ref.log, command))->is_indirect
                    ? "the group count is indirect"
                    : NULL;

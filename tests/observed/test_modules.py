@@ -4,8 +4,8 @@ import hashlib
 import subprocess
 
 import pytest
+from observed.kernels import KERNELS
 
-from observed.test_accesses import KERNELS
 from support import machine
 
 REWRITE = machine.BUILD / "tests/timing/rewrite_file"

@@ -134,8 +134,9 @@ def test_scattered_halves_of_a_large_buffer(lab, overlap, mib, verdict):
         if ((x >> 20 & 1) == a[0] || i == a[1]) b[i] = value;"""
     lab.kernel("halve", BUFFERS, work)
     words = 1 << 18
+    both = words - 9 if overlap else words
     scenario = f"""buffer B size={4 * words}
-        host_write A 0 {words - 9 if overlap else words}; host_write C 1 {words - 9 if overlap else words}
+        host_write A 0 {both}; host_write C 1 {both}
         dispatch halve A B n={words}; dispatch halve C B n={words}"""
     result = lab.play(scenario, observe_mib=mib)
     assert result.verdict == verdict

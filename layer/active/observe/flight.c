@@ -63,33 +63,39 @@ static Watched watched_of(const Flights *flights, const Batch *batch, const Bloc
                      shader ? shader->analysis->probes : NULL,
                      watch_of(log, block),
                      flights->has_odd_samplers,
-                     (const ObserveBlock *)block->data};
+                     (const ObserveBlock *)block->data,
+                     block->is_shared};
 }
 
-static bool is_fillable(const Batch *batch, const Block *block) {
-    return block->data && !block->is_shared &&
+// On one queue, a shared block at least has all the marks of its executions.
+static bool may_lose_marks(const Flights *flights, const Block *block) {
+    return block->is_shared && flights->tables.each.count > 1;
+}
+
+static bool is_fillable(const Flights *flights, const Batch *batch, const Block *block) {
+    return block->data && !may_lose_marks(flights, block) &&
            command_shader(&batch->logs.items[block->execution]->commands.items[block->command]);
 }
 
 static void fill_blocks(Flights *flights, const Batch *batch, const Run *run, RunNotes *notes) {
     VEC_EACH (block, run->blocks) {
         notes->intrudes |= block->is_shared;
-        if (is_fillable(batch, block))
+        if (is_fillable(flights, batch, block))
             notes->visit.has_sparse |= watched_of(flights, batch, block).probes->has_sparse;
     }
     for (uint32_t i = 0; i < run->blocks.count; i++) {
         const Block *block = &run->blocks.items[i];
-        if (!is_fillable(batch, block))
+        ObserveBlock *parameters = (ObserveBlock *)block->data;
+        if (!is_fillable(flights, batch, block) || parameters->dispatch)
             continue;
         Watched watched = watched_of(flights, batch, block);
-        ObserveBlock *parameters = (ObserveBlock *)block->data;
         parameters->watched = ~watched.watch->skipped;
         parameters->dispatch = notes->owners.first_dispatch + i;
         notes->omissions[i] =
             windows_place(&watched, &flights->constants, &notes->visit, &notes->owners, parameters);
     }
     VEC_EACH (block, run->blocks)
-        if (notes->visit.has_sparse && is_fillable(batch, block))
+        if (notes->visit.has_sparse && is_fillable(flights, batch, block))
             visit_place_sparse(&notes->visit, (ObserveBlock *)block->data);
 }
 
@@ -138,7 +144,6 @@ static Observation read_dispatch(Flights *flights, Flight *flight, const Block *
     if (!watched.plan)
         return (Observation){block->command, .unobserved = "its shader was destroyed too early"};
     uint64_t failures = mem_failure_count();
-    pages_sort((Page *)pages.begin, (uint32_t)(pages.end - pages.begin));
     footprint_add(&watched, pages, &flight->accesses, &seen);
     seen.unobserved = mem_failure_count() == failures ? NULL : NO_MEMORY;
     seen.omission = omission ? omission : seen.omission;
@@ -153,29 +158,31 @@ static Observation read_dispatch(Flights *flights, Flight *flight, const Block *
 }
 
 // `failure` holds for the whole run. NULL if the marks can be read.
-static const char *block_failure(const Block *block, const char *failure) {
+static const char *block_failure(const Flights *flights, const Block *block, const char *failure) {
     if (!block->data)
         return block->reason ? block->reason : NO_MEMORY;
-    if (block->is_shared)
+    if (may_lose_marks(flights, block))
         return MIXED;
     return ((const ObserveBlock *)block->data)->is_lost ? OVER_BUDGET : failure;
 }
 
 static void read_blocks(Flights *flights, Flight *flight, const Run *run, const Records *records,
                         const char *failure) {
-    const Page *next = flights->pages.items, *end = next ? next + flights->pages.count : NULL;
+    const RunNotes *notes = run->user;
     for (uint32_t i = 0; i < run->blocks.count; i++) {
         const Block *block = &run->blocks.items[i];
-        Bitmap pages = {records, next, next};
-        while (pages.end != end && pages.end->key.dispatch == i)
-            next = ++pages.end;
-        Outcome outcome = {block->execution, {block->command}};
         if (block->cookie == COOKIE_DECLINED)
             continue;
-        outcome.observation.unobserved = block_failure(block, failure);
-        if (!outcome.observation.unobserved)
-            outcome.observation = read_dispatch(flights, flight, block, pages,
-                                                ((const RunNotes *)run->user)->omissions[i]);
+        Outcome outcome = {block->execution,
+                           {block->command, .unobserved = block_failure(flights, block, failure)}};
+        if (notes && !outcome.observation.unobserved) {
+            // That of the first execution, if the block is shared.
+            uint32_t number =
+                ((const ObserveBlock *)block->data)->dispatch - notes->owners.first_dispatch;
+            outcome.observation =
+                read_dispatch(flights, flight, block, pages_of(records, &flights->pages, number),
+                              block->is_shared ? MIXED : notes->omissions[i]);
+        }
         (void)VEC_PUSH(flight->outcomes, outcome);
     }
 }

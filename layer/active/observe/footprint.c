@@ -102,7 +102,7 @@ static void visit_buffer_run(void *context, uint32_t row, Range run) {
 }
 
 static bool is_exact(const Reader *reader) {
-    return reader->probe->precision == PRECISION_EXACT;
+    return reader->probe->precision == PRECISION_EXACT && !reader->watched->is_mixed;
 }
 
 static void read_buffer(Reader *reader, Bitmap bitmap, const Descriptor *descriptor, bool is_sure) {

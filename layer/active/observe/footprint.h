@@ -15,6 +15,7 @@ typedef struct {
     const Watch *watch;
     bool has_odd_samplers; // Some sampler does not fit SamplePart.
     const ObserveBlock *block;
+    bool is_mixed; // The marks are those of several executions.
 } Watched;
 
 static inline const Access *predicted_accesses(const Watched *watched) {

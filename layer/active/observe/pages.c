@@ -71,9 +71,24 @@ static int compare_pages(const void *a, const void *b) {
     return precedes(a, b) ? -1 : precedes(b, a);
 }
 
-void pages_sort(Page *pages, uint32_t count) {
-    if (count > 1)
-        qsort(pages, count, sizeof *pages, compare_pages);
+static uint32_t count_before(const Pages *pages, uint64_t dispatch) {
+    uint32_t low = 0, high = pages->count;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (pages->items[middle].key.dispatch < dispatch)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+Bitmap pages_of(const Records *records, Pages *pages, uint32_t dispatch) {
+    uint32_t begin = count_before(pages, dispatch), end = count_before(pages, dispatch + 1ULL);
+    if (begin == end)
+        return (Bitmap){records};
+    qsort(pages->items + begin, end - begin, sizeof *pages->items, compare_pages);
+    return (Bitmap){records, pages->items + begin, pages->items + end};
 }
 
 static uint64_t page_word(const Records *records, const Page *page, uint32_t index) {

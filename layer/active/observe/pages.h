@@ -26,14 +26,15 @@ typedef struct {
 // Fills `pages` in order of dispatch, with the number of the block in each key. Pages of other runs
 // are left out. False if memory ran out.
 bool pages_read(const Records *records, const Owners *owners, Pages *pages);
-// Orders the pages of one dispatch by source, element and page.
-void pages_sort(Page *pages, uint32_t count);
 
 // The pages of one source and element, in order.
 typedef struct {
     const Records *records;
     const Page *begin, *end;
 } Bitmap;
+
+// All pages of one dispatch, which this orders by source, element and page.
+Bitmap pages_of(const Records *records, Pages *pages, uint32_t dispatch);
 
 static inline uint64_t page_first_index(const Page *page) {
     return (uint64_t)(page->key.element & ~KEY_FLAG) << ELEMENT_SHIFT |
