@@ -1,2 +1,2 @@
-fuzz_target(report LIBRARIES vkdeps_cli)
+fuzz_target(report SOURCES json_mutator.c LIBRARIES vkdeps_cli)
 fuzz_target(units LIBRARIES vkdeps_base)

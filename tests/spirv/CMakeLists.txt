@@ -5,7 +5,7 @@ unit_test(module_test SOURCES assembler.c LIBRARIES vkdeps_spirv)
 foreach(test range_test hostile_test module_test)
   target_include_directories(${test} PRIVATE ../base)
 endforeach()
-fuzz_target(plan LIBRARIES vkdeps_spirv)
+fuzz_target(plan SOURCES word_mutator.c LIBRARIES vkdeps_spirv)
 
 add_library(spirv_file STATIC spirv_file.c)
 target_link_libraries(spirv_file PUBLIC vkdeps_spirv vkdeps_sample_common)

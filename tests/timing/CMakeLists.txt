@@ -1,5 +1,5 @@
 unit_test(timebase_test LIBRARIES vkdeps_active)
-fuzz_target(rewrite LIBRARIES vkdeps_spirv)
+fuzz_target(rewrite SOURCES ../spirv/word_mutator.c LIBRARIES vkdeps_spirv)
 
 add_executable(rewrite_file rewrite_file.c)
 target_link_libraries(rewrite_file PRIVATE vkdeps_spirv)
