@@ -52,11 +52,9 @@ def test_a_polled_event_may_come_before_the_record(lab):
 
 
 def test_a_secondary_that_runs_twice_gets_the_union(lab):
-    assert (
-        lab.play(f"host_write A first=65 step=1; secondary times=2 {{ {DRIFT} }}").verdict
-        == "clean"
-    )
-    result = lab.play(f"host_write A first=64 step=1; secondary times=2 {{ {DRIFT} }}")
+    twice = f"secondary times=2 {{ {DRIFT} }}"
+    assert lab.play(f"host_write A first=65 step=1; {twice}").verdict == "clean"
+    result = lab.play(f"host_write A first=64 step=1; {twice}")
     assert result.verdict == "possible RAW"
     assert "several executions of its command buffer ran together" in result.races[0]["doubt"]
 

@@ -80,8 +80,9 @@ static bool is_fillable(const Flights *flights, const Batch *batch, const Block 
 static void fill_blocks(Flights *flights, const Batch *batch, const Run *run, RunNotes *notes) {
     VEC_EACH (block, run->blocks) {
         notes->intrudes |= block->is_shared;
-        if (is_fillable(flights, batch, block))
-            notes->visit.has_sparse |= watched_of(flights, batch, block).probes->has_sparse;
+        const ProbeTable *probes =
+            is_fillable(flights, batch, block) ? watched_of(flights, batch, block).probes : NULL;
+        notes->visit.has_sparse |= probes && probes->has_sparse;
     }
     for (uint32_t i = 0; i < run->blocks.count; i++) {
         const Block *block = &run->blocks.items[i];
@@ -146,7 +147,8 @@ static Observation read_dispatch(Flights *flights, Flight *flight, const Block *
     uint64_t failures = mem_failure_count();
     footprint_add(&watched, pages, &flight->accesses, &seen);
     seen.unobserved = mem_failure_count() == failures ? NULL : NO_MEMORY;
-    seen.omission = omission ? omission : seen.omission;
+    if (omission && seen.omission != OVER_BUDGET)
+        seen.omission = omission;
     if (settings.check_prediction && !seen.unobserved) {
         CommandRef ref = {watched.log, block->command, 0, flight->submission, flight->batch->queue};
         summary_count(TALLY_CHECKED, 1);

@@ -12,6 +12,7 @@ typedef struct {
     Log *out;
     uint32_t first; // Of the dispatch's accesses in `out`.
     const char *unresolved, *omission;
+    bool has_lost_detail;
 
     // Of the bitmap at hand.
     const Probe *probe;
@@ -46,7 +47,8 @@ static void make_models(Reader *reader, const Descriptor *descriptor, PlanRegion
         .slot = (uint16_t)(PLAN_MAX_SLOTS + (reader->probe - reader->watched->probes->probes))};
     log_add_touch(out, descriptor, &reader->probe->slot, &touch);
     Packer *packer = &reader->packer;
-    *packer = (Packer){out, .limit = MAX(footprint_budget(), before + MIN_RANGES)};
+    *packer = (Packer){out, .limit = MAX(footprint_budget(), before + MIN_RANGES),
+                       &reader->has_lost_detail};
     uint32_t end = out->accesses.count;
     out->accesses.count = before;
     for (uint32_t i = before; i < end; i++) {
@@ -302,5 +304,5 @@ void footprint_add(const Watched *watched, Bitmap pages, Log *out, Observation *
     seen->first = reader.first;
     seen->count = out->accesses.count - reader.first;
     seen->unresolved = reader.unresolved;
-    seen->omission = reader.omission;
+    seen->omission = reader.has_lost_detail ? OVER_BUDGET : reader.omission;
 }

@@ -226,7 +226,7 @@ void overwrites_submit(Overwrites *overwrites, const Batch *batch) {
         add_writes(overwrites->device, pending, *log);
     if (!waits_outside(batch))
         add_reads(overwrites->device, pending);
-    if (pending->shadows.count)
+    if (pending->shadows.items)
         qsort(pending->shadows.items, pending->shadows.count, sizeof(Shadow), compare_sizes);
     VEC_EACH (shadow, pending->shadows)
         take_shadow(overwrites, shadow);

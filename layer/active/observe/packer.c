@@ -49,7 +49,7 @@ void packer_add(Packer *packer, Range run) {
     if (has_run && run.begin > packer->run.end && !packer->is_coarse &&
         packer->log->accesses.count >= packer->limit) {
         end_series(packer);
-        packer->is_coarse = true;
+        packer->is_coarse = *packer->has_lost_detail = true;
     }
     if (has_run && (run.begin <= packer->run.end || packer->is_coarse)) {
         packer->run.end = MAX(packer->run.end, run.end);

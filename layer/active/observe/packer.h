@@ -4,12 +4,13 @@
 
 #include "state/log.h"
 
-// Start from zero, and set the first four members.
+// Start from zero, and set the first five members.
 typedef struct {
     Log *log;         // Gets the accesses.
     Access models[2]; // All but the range of each; an atomic has two.
     uint32_t model_count;
-    uint32_t limit; // With this many accesses in the log, all the rest becomes one inexact one.
+    uint32_t limit; // With this many accesses in the log, all the rest becomes one inexact one,
+    bool *has_lost_detail; // and this is set.
 
     Range run;    // Still growing.
     Range series; // From the first of the equal runs to the end of the last.

@@ -111,6 +111,7 @@ static const Group *group_of(Observer *observer, const Origin *origin, Manner ma
                     !origin->variable && !origin->is_physical,
                     wants_window(observer, origin, &slot)};
     Group *group;
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): the key has no padding.
     HASH_FIND(hh, observer->groups, &key, sizeof key, group);
     if (group)
         return group;
