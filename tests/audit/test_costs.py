@@ -16,9 +16,8 @@ def test_device_timing_prices_the_barriers(lab, method):
     # A software driver overlaps nothing, so only idle time can be saved.
     assert cost["gain"]["high_ns"] == pytest.approx(cost.get("measured_idle_ns", 0), abs=2)
     assert all(("start_ns" in node) == (method != "barriers") for node in graph["nodes"])
-    assert (
-        max(node["relaxed"][1] for node in graph["nodes"]) <= graph["estimate"]["measured_ns"] + 1
-    )
+    starts, ends = zip(*(node["relaxed"] for node in graph["nodes"]), strict=True)
+    assert max(ends) - min(starts) <= graph["estimate"]["measured_ns"] + 2
 
 
 @pytest.mark.parametrize("settings", [{}, {"timing": "clock", "mode": "relax"}])

@@ -130,7 +130,7 @@ void advice_summarize(FILE *file) {
     uint32_t lines = 0;
     WITH_EACH_ADVISER(
         VEC_EACH (advice, adviser->advice) if (is_shown(advice) && lines++ < ADVICE_IN_SUMMARY)
-            advice_print_line(file, advice));
+            advice_print_line(file, adviser, advice));
     if (lines > ADVICE_IN_SUMMARY)
         fprintf(file, "\n  and %u more pieces of advice", lines - ADVICE_IN_SUMMARY);
 }

@@ -124,12 +124,34 @@ void advice_write_json(Json *json, const Advice *advice) {
     free(message);
 }
 
-void advice_print_line(FILE *file, const Advice *advice) {
+static const char *caller_of(SiteId site, uint32_t depth) {
+    const SiteFrame *frames;
+    return site_frames(site, &frames) > depth ? frames[depth].function : NULL;
+}
+
+// The nearest caller that tells the advice from the others like it.
+static const char *telling_caller(const Adviser *adviser, const Advice *advice) {
+    uint32_t depth = 1;
+    VEC_EACH (other, adviser->advice) {
+        if (other == advice || other->kind != advice->kind || other->use != advice->use ||
+            strcmp(site_text(other->site), site_text(advice->site)) != 0)
+            continue;
+        uint32_t shared = 1;
+        while (caller_of(advice->site, shared + 1) && caller_of(advice->site, shared) &&
+               caller_of(other->site, shared) &&
+               !strcmp(caller_of(advice->site, shared), caller_of(other->site, shared)))
+            shared++;
+        depth = MAX(depth, shared);
+    }
+    return caller_of(advice->site, depth);
+}
+
+void advice_print_line(FILE *file, const Adviser *adviser, const Advice *advice) {
     fprintf(file, "\n  %" PRIu64 "x advice: %s", advice->count, advice->title);
     if (advice->at_stake_ns >= 1)
         fprintf(file, " (about %s at stake)", duration_text(advice->at_stake_ns).text);
     fprintf(file, "\n      at %s", site_text(advice->site));
-    const SiteFrame *frames;
-    if (site_frames(advice->site, &frames) > 1 && frames[1].function)
-        fprintf(file, ", from %s", frames[1].function);
+    const char *caller = telling_caller(adviser, advice);
+    if (caller)
+        fprintf(file, ", from %s", caller);
 }

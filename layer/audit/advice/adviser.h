@@ -117,7 +117,7 @@ Advice *advice_count(Adviser *adviser, AdviceKind kind, const ShaderUse *use,
 Advice *advice_find(Adviser *adviser, AdviceKind kind, const ShaderUse *use, SiteId site);
 const char *advice_kind_name(AdviceKind kind);
 void advice_write_json(Json *json, const Advice *advice);
-void advice_print_line(FILE *file, const Advice *advice);
+void advice_print_line(FILE *file, const Adviser *adviser, const Advice *advice);
 void write_triple(Json *json, const char *key, const uint32_t values[3]); // Unless it is all 0.
 
 // pipelines.c
