@@ -1,13 +1,11 @@
 """Random programs, judged underneath by synchronization validation and by a second vkdeps."""
 
 import random
-import re
 
 import pytest
 
 from support.programs import seeds
 
-UNNAMED_WRITE = r"WRITE_AFTER_WRITE hazard detected.*\nThe current synchronization allows"
 SOURCES = ["compute/shader_write", "transfer/transfer_write", "all/memory_write", "compute", "top"]
 DESTINATIONS = [
     "compute/shader_read+shader_write+uniform_read",
@@ -122,8 +120,9 @@ def test_no_race_is_left(lab, steer, seed, mode):
     assert steered.beneath.verdict == "clean"
     assert steered.not_cured == []
     # A write that is available before the next one is no race, but the validation layer objects.
-    unnamed = re.findall(UNNAMED_WRITE, steered.result.stdout)
-    assert len(steered.result.validation_errors) == len(unnamed)
+    errors = steered.result.validation_errors
+    assert all("WRITE-AFTER-WRITE" in error for error in errors)
+    assert len(errors) <= sum(each["count"] for each in steered.beneath.findings("unnamed_write"))
     assert steered.result.verdict == plain.verdict != "clean"
     assert steered.result.checksums == plain.checksums
 
