@@ -2,7 +2,7 @@
 
 #include "state/log.h"
 
-enum { MAX_REPEATS = 4096, MAX_COUNTERS = 1 << 19 };
+enum { MAX_REPEATS = 4096, MAX_COUNTERS = 1 << 19, RETRIAL_FACTOR = 8 };
 // Hashing this many commands takes about as long as finding the hazards of one.
 enum { CREDIT_PER_RACE = 64, MAX_CREDIT = 1 << 20 };
 
@@ -89,8 +89,10 @@ void repeats_begin(Device *device, const Queue *queue, const Log *log) {
     repeats->credit -= MIN(repeats->credit, log->commands.count);
     RepeatNote *repeat = repeats->current = find(repeats);
     // Now and then the hazards are found again, for a possible race to get another trial.
-    if (repeat && __builtin_popcountll(++repeat->count) == 1)
+    if (repeat && ++repeat->count > repeat->last_found * RETRIAL_FACTOR) {
+        repeat->last_found = repeat->count;
         repeat->is_known = false;
+    }
 }
 
 bool repeats_skip(Repeats *repeats) {

@@ -13,6 +13,7 @@ typedef VEC(uint64_t *) Counters;
 // Listeners note here what the hazards led to, and do the same again at NOTICE_REPEAT.
 struct RepeatNote {
     uint64_t key, count;
+    uint64_t last_found; // The count at which its hazards were last due to be found.
     uint32_t racy_commands;
     bool is_known;
     Counters counters; // Each is raised by one.
