@@ -6,8 +6,9 @@ enum { SEEN_SLOTS = 1 << 14, MAX_MISSES_PER_DEPENDENCY = 8 };
 
 static void keep_from(Backlog *backlog, uint32_t first) {
     backlog->entries.count -= first;
-    memmove(backlog->entries.items, backlog->entries.items + first,
-            backlog->entries.count * sizeof(Backlogged));
+    if (first)
+        memmove(backlog->entries.items, backlog->entries.items + first,
+                backlog->entries.count * sizeof(Backlogged));
     backlog->first = 0;
 }
 
