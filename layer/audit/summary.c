@@ -5,6 +5,7 @@
 #include "audit/tables.h"
 #include "base/duration.h"
 #include "base/memory_file.h"
+#include "base/text.h"
 
 typedef struct {
     uint64_t submissions, nodes, folded, left_out, left_out_commands;
@@ -54,10 +55,6 @@ uint64_t summary_removable(Studies studies) {
 
 static bool is_whole_run(const Sums *sums) {
     return !sums->folded && !sums->left_out && !sums->left_out_commands && !sums->has_failed;
-}
-
-static const char *plural(uint64_t count) {
-    return count == 1 ? "" : "s";
 }
 
 static void print_coverage(FILE *file, const Sums *sums) {

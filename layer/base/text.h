@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 typedef struct {
     const char *at;
@@ -31,3 +32,7 @@ size_t text_utf8_sequence_bytes(const char *text);
 // Replaces the characters that could steer a terminal. Line feeds and tabs stay.
 void text_defuse_controls(char *text);
 const char *text_base_name(const char *path);
+
+static inline const char *plural(uint64_t count) {
+    return count == 1 ? "" : "s";
+}

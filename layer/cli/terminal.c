@@ -71,10 +71,10 @@ Figure figure_duration(double ns) {
 }
 
 Figure figure_counted(double count, const char *noun) {
-    const char *plural = strrchr(noun, 0)[-1] == 'h' ? "es" : "s";
+    const char *ending = strrchr(noun, 0)[-1] == 'h' ? "es" : "s";
     Figure figure = figure_count(count);
     size_t used = strlen(figure.text);
     snprintf(figure.text + used, sizeof figure.text - used, " %s%s", noun,
-             count == 1 ? "" : plural);
+             count == 1 ? "" : ending);
     return figure;
 }

@@ -4,6 +4,7 @@
 
 #include "base/memory_file.h"
 #include "base/settings.h"
+#include "base/text.h"
 #include "report/coverage.h"
 #include "report/messenger.h"
 #include "report/viewer/page.h"
@@ -272,12 +273,14 @@ void report_write(void) {
 
 static void print_races(FILE *file) {
     Totals sum = totals();
-    fprintf(file, "%" PRIu64 " dispatches in %" PRIu64 " submissions: ", sum.dispatches,
-            sum.submissions);
-    if (sum.certain + sum.possible)
-        fprintf(file, "%" PRIu64 " certain and %" PRIu64 " possible races", sum.certain,
-                sum.possible);
-    else
+    fprintf(file, "%" PRIu64 " dispatch%s in %" PRIu64 " submission%s: ", sum.dispatches,
+            sum.dispatches == 1 ? "" : "es", sum.submissions, plural(sum.submissions));
+    if (sum.certain)
+        fprintf(file, "%" PRIu64 " certain race%s%s", sum.certain, plural(sum.certain),
+                sum.possible ? " and " : "");
+    if (sum.possible)
+        fprintf(file, "%" PRIu64 " possible race%s", sum.possible, plural(sum.possible));
+    if (!sum.certain && !sum.possible)
         fputs("no race found", file);
     if (sum.suppressed)
         fprintf(file, ", %" PRIu64 " suppressed", sum.suppressed);

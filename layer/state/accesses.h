@@ -23,18 +23,17 @@ typedef struct {
 #define WHOLE_BOX ((Box){0, UINT32_MAX, 0, UINT32_MAX, 0, UINT32_MAX, 0, UINT32_MAX})
 #define WHOLE_RANGE ((Range){0, UINT64_MAX})
 
-// `part` is relative to the descriptor's range. These two do nothing for a dead descriptor.
-static ALWAYS_INLINE void log_add_bytes(Log *log, const Descriptor *buffer, Range part,
-                                        uint32_t stride, uint32_t width, AccessKind kind) {
-    uint64_t size = buffer->range.end - buffer->range.begin;
-    if (!descriptor_alive(buffer) || part.begin >= MIN(part.end, size) ||
-        !VEC_RESERVE(log->accesses, 1))
-        return;
+// `part` is relative to the descriptor's range. False if it has none of that, or is dead.
+static ALWAYS_INLINE bool set_bytes(Access *restrict access, const Descriptor *buffer, Range part,
+                                    uint32_t stride, uint32_t width, AccessKind kind) {
+    Range bound = buffer->range;
+    uint64_t size = bound.end - bound.begin;
+    if (UNLIKELY(!descriptor_alive(buffer) || part.begin >= MIN(part.end, size)))
+        return false;
     bool past_end = part.end > size && part.end != UINT64_MAX;
-    Access *access = &log->accesses.items[log->accesses.count++];
-    access->range.begin = buffer->range.begin + part.begin;
-    access->range.end = buffer->range.begin + MIN(part.end, size);
-    access->bound = buffer->range;
+    access->range.begin = bound.begin + part.begin;
+    access->range.end = bound.begin + MIN(part.end, size);
+    access->bound = bound;
     access->stride = stride > width ? stride : 0;
     access->width = width;
     access->family = kind.family;
@@ -44,6 +43,15 @@ static ALWAYS_INLINE void log_add_bytes(Log *log, const Descriptor *buffer, Rang
     access->flags = kind.flags | (past_end ? ACCESS_PAST_END : 0);
     access->texel_bytes = buffer->texel_bytes;
     access->element = kind.element;
+    return true;
+}
+
+// These two do nothing for a dead descriptor.
+static ALWAYS_INLINE void log_add_bytes(Log *log, const Descriptor *buffer, Range part,
+                                        uint32_t stride, uint32_t width, AccessKind kind) {
+    if (VEC_RESERVE(log->accesses, 1) &&
+        set_bytes(&log->accesses.items[log->accesses.count], buffer, part, stride, width, kind))
+        log->accesses.count++;
 }
 
 void log_add_texels(Log *log, const Descriptor *view, Box box, AccessKind kind);

@@ -221,18 +221,33 @@ __attribute__((noinline)) static void add_touch(CommandBuffer *buffer, Command *
         command->unresolved = STRAY_POINTER;
 }
 
-// The usual case, apart for speed: one buffer descriptor that is known now, and no atomics.
-static inline const Descriptor *plain_buffer(const Bindings *bindings, const PlanSlot *slot) {
-    if (slot->target > TARGET_STORAGE_BUFFER || slot->effect == EFFECT_ATOMIC ||
-        slot->set >= bindings->sets.count)
-        return NULL;
-    const BoundSet *bound = &bindings->sets.items[slot->set];
-    const LayoutBinding *binding =
-        bound->layout ? layout_binding(bound->layout, slot->binding) : NULL;
-    const Descriptors *descriptors = bound->set ? &bound->set->descriptors : &bound->pushed;
-    return binding && binding->is_plain && binding->first < descriptors->count
-               ? &descriptors->items[binding->first]
-               : NULL;
+// The usual case, apart for speed: single buffer descriptors of one set that are known now, and no
+// atomics. Adds touches while they are such, and returns the next.
+static ALWAYS_INLINE const PlanTouch *
+add_plain_buffers(Log *log, Stage stage, const Bindings *bindings, const PlanSlot *slots,
+                  const PlanTouch *touch, const PlanTouch *end) {
+    uint32_t set = slots[touch->slot].set;
+    const BoundSet *bound = set < bindings->sets.count ? &bindings->sets.items[set] : NULL;
+    const SetLayout *layout = bound ? bound->layout : NULL;
+    if (UNLIKELY(!layout || !VEC_RESERVE(log->accesses, (uint32_t)(end - touch))))
+        return touch;
+    const Descriptors descriptors = bound->set ? bound->set->descriptors : bound->pushed;
+    Access *access = log->accesses.items + log->accesses.count;
+    for (; touch < end; touch++) {
+        const PlanSlot *slot = &slots[touch->slot];
+        if (UNLIKELY(slot->target > TARGET_STORAGE_BUFFER || slot->effect == EFFECT_ATOMIC ||
+                     slot->set != set))
+            break;
+        const LayoutBinding *binding = layout_binding(layout, slot->binding);
+        if (UNLIKELY(!binding || !binding->is_plain || binding->first >= descriptors.count))
+            break;
+        if (set_bytes(access, &descriptors.items[binding->first],
+                      (Range){touch->region.begin, touch->region.end}, touch->stride, touch->width,
+                      kind_of((Usage){stage, slot->target, slot->effect}, touch)))
+            access++;
+    }
+    log->accesses.count = (uint32_t)(access - log->accesses.items);
+    return touch;
 }
 
 void record_shader(CommandBuffer *buffer, Command *command, const Shader *shader,
@@ -252,15 +267,11 @@ void record_shader(CommandBuffer *buffer, Command *command, const Shader *shader
     uint32_t count;
     const PlanTouch *touches =
         plan_cache_evaluate(&buffer->pool->plans, shader->analysis, inputs, scratch, &count);
-    for (const PlanTouch *touch = touches; touch < touches + count; touch++) {
-        const PlanSlot *slot = &info->slots[touch->slot];
-        const Descriptor *plain = plain_buffer(bindings, slot);
-        if (LIKELY(plain))
-            log_add_bytes(log, plain, (Range){touch->region.begin, touch->region.end},
-                          touch->stride, touch->width,
-                          kind_of((Usage){stage, slot->target, slot->effect}, touch));
-        else
-            add_touch(buffer, command, stage, bindings, slot, touch);
+    for (const PlanTouch *touch = touches, *end = touches + count, *next; touch < end;
+         touch = next) {
+        next = add_plain_buffers(log, stage, bindings, info->slots, touch, end);
+        if (next == touch)
+            add_touch(buffer, command, stage, bindings, &info->slots[touch->slot], next++);
     }
 }
 

@@ -88,7 +88,7 @@ static void shorten_backlog(Engine *engine, bool writes) {
 }
 
 // Member by member: a copy of a whole that was just put together would stall on its loads.
-static inline void set_use(Use *use, const Access *access, const Timeline *timeline,
+static inline void set_use(Use *restrict use, const Access *access, const Timeline *timeline,
                            uint64_t position, uint64_t origin) {
     use->position = position;
     use->origin = origin;
@@ -286,12 +286,17 @@ static inline bool make_room(Engine *engine, bool writes, uint32_t count) {
 static ALWAYS_INLINE void add_to_backlogs(Engine *engine, const Timeline *timeline,
                                           const Access *accesses, uint32_t count, uint64_t position,
                                           uint64_t origin) {
+    // The counts stay in registers: through memory, each entry would wait for the one before.
+    Backlog *reads = &engine->backlogs[READS], *writes = &engine->backlogs[WRITES];
+    Backlogged *read = reads->entries.items + reads->entries.count,
+               *write = writes->entries.items + writes->entries.count;
     for (const Access *access = accesses; access < accesses + count; access++) {
-        Backlog *backlog = &engine->backlogs[class_writes(access->access_class)];
-        Backlogged *entry = &backlog->entries.items[backlog->entries.count++];
+        Backlogged *entry = class_writes(access->access_class) ? write++ : read++;
         entry->range = access->range;
         set_use(&entry->use, access, timeline, position, origin);
     }
+    reads->entries.count = (uint32_t)(read - reads->entries.items);
+    writes->entries.count = (uint32_t)(write - writes->entries.items);
 }
 
 void engine_work(Engine *engine, Timeline *timeline, const Access *accesses, uint32_t count,

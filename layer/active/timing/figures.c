@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <utlist.h>
 
+#include "base/duration.h"
+
 static Lock lock = LOCK_INITIALIZER;
 static Figures *all_figures;
 
@@ -219,8 +221,9 @@ void figures_write_json(Json *json) {
 static void summarize_device(FILE *file, const Figures *figures) {
     fprintf(file, "\n  timing by %s: ", METHODS[figures->method].name);
     if (figures->submissions.count)
-        fprintf(file, "a submission takes %" PRIu64 " us (median of %" PRIu64 ")",
-                (samples_median(&figures->submissions) + 500) / 1000, figures->submissions.count);
+        fprintf(file, "a submission takes %s (median of %" PRIu64 ")",
+                duration_text((double)samples_median(&figures->submissions)).text,
+                figures->submissions.count);
     else
         fputs("no submission was seen to finish", file);
     if (figures->method == TIMING_CLOCK)
