@@ -80,8 +80,9 @@ static bool meet_in(const Access *earlier, const Access *later, Range range) {
 static void add_conflict(Finder *finder, Conflict conflict) {
     Study *study = finder->study;
     uint32_t latest = finder->latest[conflict.from];
-    Conflict *same = latest < study->conflicts.count ? &study->conflicts.items[latest] : NULL;
-    if (same && same->from == conflict.from && same->to == conflict.to &&
+    bool has_latest = latest < study->conflicts.count;
+    Conflict *same = has_latest ? &study->conflicts.items[latest] : NULL;
+    if (has_latest && same->from == conflict.from && same->to == conflict.to &&
         same->from_class == conflict.from_class && same->to_class == conflict.to_class &&
         same->resource == conflict.resource && same->ranged == conflict.ranged) {
         same->range = (Range){MIN(same->range.begin, conflict.range.begin),

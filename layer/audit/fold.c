@@ -70,7 +70,7 @@ static Cycle find_cycle(const Folder *folder, uint32_t first, uint32_t end) {
     uint32_t repeat = folder->next_same[first];
     for (int tried = 0; repeat < end && tried < MAX_PERIODS_TRIED && first + best.length < end;
          tried++, repeat = folder->next_same[repeat]) {
-        if (repeat < first + best.length && (repeat - first) % best.period == 0)
+        if (best.period && repeat < first + best.length && (repeat - first) % best.period == 0)
             continue;
         uint32_t matched = 0;
         while (repeat + matched < end &&

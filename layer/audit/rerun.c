@@ -1,6 +1,7 @@
 #include "audit/rerun.h"
 
 static Timeline *timeline_of(const Rerun *rerun, uint32_t queue) {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every queue has one by now.
     return rerun->engine.timelines.each.items[queue];
 }
 

@@ -5,6 +5,7 @@ static SiteCost *site_cost(Study *study, Index *index, SiteId site) {
     uint32_t at = index_find(index, site);
     if (at == NO_INDEX) {
         at = study->sites.count;
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a vector with room has items.
         study->failed |= !index_set(index, site, at) || !VEC_PUSH(study->sites, (SiteCost){site});
     }
     return study->failed ? NULL : &study->sites.items[at];

@@ -6,8 +6,8 @@
 // Stands for the submission itself where a command's offset in it is asked for.
 #define WHOLE_SUBMISSION NO_INDEX
 
-// `position` is 0 for the submission itself.
-void times_add(Trace *trace, uint64_t submission, uint64_t position, Interval time);
+// `number` is the submission's, and `position` is 0 for the submission itself.
+void times_add(Trace *trace, uint64_t number, uint64_t position, Interval time);
 
 typedef struct {
     uint32_t samples;

@@ -62,6 +62,7 @@ void descriptor_bytes_remember(Device *device, const VkDescriptorGetInfoEXT *inf
         *known = (KnownDescriptor){hash, from_info(device, info)};
         if (HASH_COUNT(device->known_descriptors) >= MAX_KNOWN_DESCRIPTORS)
             forget_oldest(device);
+        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): deleting the oldest moves the table's head.
         HASH_ADD(hh, device->known_descriptors, hash, sizeof hash, known);
         if (!known->hh.tbl)
             free(known);

@@ -59,7 +59,7 @@ PEER_CHECKS_OFF = (
 def measure(env: dict[str, str], row: Row, steps: int, seed: int, runs: int) -> tuple[float, float]:
     """The nanoseconds a step, and the peak MiB, of the fastest run."""
     command = [
-        machine.BUILD / "tests/bench/bench",
+        str(machine.BUILD / "tests/bench/bench"),
         row.workload,
         *map(str, (steps, row.size, seed)),
     ]

@@ -103,7 +103,7 @@ void instrument_detach(Device *device);
 // Once the state has the application's own. They do nothing on a device that has no twins.
 void instrument_add_pipeline(Device *device, VkPipeline handle,
                              const VkComputePipelineCreateInfo *info);
-void instrument_add_shader(Device *device, VkShaderEXT handle, const VkShaderCreateInfoEXT *info);
+void instrument_add_shader(Device *device, VkShaderEXT handle, const VkShaderCreateInfoEXT *given);
 
 // For memory of the client's own, such as a table that shaders read. Within the same budget.
 Heap *instrument_host_heap(Device *device);

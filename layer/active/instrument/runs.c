@@ -210,7 +210,7 @@ static void reuse_finished(Instrument *instrument, QueueRuns *queue) {
             instrument->next.ResetFences(device, 1, &fenced->wrapper.fence) != VK_SUCCESS)
             return;
         fenced->has_fence = false;
-        while (queue->pending != next) {
+        while (queue->pending && queue->pending != next) {
             RunState *state = queue->pending;
             heap_give_back(&instrument->host_heap, &state->staging);
             DL_DELETE(queue->pending, state);

@@ -139,7 +139,7 @@ static void move_use(Rewriter *rewriter, Inst inst) {
     words_append(rewriter, &operands, inst.words + 1, 2);
     if (inst.opcode == SpvOpLoad) {
         Inst old = block_type(rewriter);
-        for (uint32_t i = 0; i < rewriter->slot_member; i++)
+        for (uint32_t i = 0; old.words && i < rewriter->slot_member; i++)
             words_append(rewriter, &operands, OPERANDS(load_member(rewriter, i, old.words[2 + i])));
     } else {
         words_append(rewriter, &operands, &rewriter->new_push, 1);
