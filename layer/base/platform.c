@@ -67,12 +67,16 @@ static void read_status(const char *process, const char *field, char *value, siz
         fclose(status);
 }
 
-void platform_break_into_debugger(void) {
+bool platform_is_debugged(void) {
     char tracer[16], name[32];
     read_status("self", "TracerPid:", tracer, sizeof tracer);
     read_status(tracer, "Name:", name, sizeof name);
     // Other tracers, such as strace, would pass the signal on and so kill the host.
-    if (strstr(name, "gdb") || strstr(name, "lldb"))
+    return strstr(name, "gdb") || strstr(name, "lldb");
+}
+
+void platform_break_into_debugger(void) {
+    if (platform_is_debugged())
         raise(SIGTRAP);
 }
 

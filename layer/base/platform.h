@@ -24,6 +24,7 @@ uint32_t platform_process_id(void);
 const char *platform_program_name(void);
 const char *platform_getenv(const char *name); // NULL in a setuid process.
 void platform_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
+bool platform_is_debugged(void);
 void platform_break_into_debugger(void); // Does nothing unless one is attached.
 char *const *platform_environment(void); // "NAME=value" up to a NULL. Empty in a setuid process.
 bool platform_is_setuid(void);

@@ -50,7 +50,7 @@ const SettingInfo setting_table[] = {
      "Silence findings whose fingerprint, kind, label, shader, resource, function or file "
      "matches."},
     {FIELD(break_on_race), SETTING_SWITCH, "Break on race",
-     "Stop in the attached debugger when a new race is submitted."},
+     "Stop in the attached debugger where a new race is recorded or submitted."},
     {FIELD(capture_submissions), SETTING_RANGE, "Captured submissions",
      "Graph, audit and time only these submissions, numbered from 1."},
     {FIELD(capture_frames), SETTING_RANGE, "Captured frames",

@@ -12,7 +12,7 @@
 #include "base/platform.h"
 #include "base/text.h"
 
-enum { MAX_FRAMES = 16, MAX_SITES = 1 << 14, PATH_TABLE_BITS = 16 };
+enum { MAX_FRAMES = 16, PATH_TABLE_BITS = 16 };
 enum { PATH_TABLE_SIZE = 1 << PATH_TABLE_BITS, MAX_PATHS = PATH_TABLE_SIZE / 2 };
 
 // One way to reach a site. Paths that begin alike form a trie: the key of the next one to try

@@ -7,6 +7,7 @@
 
 // Stands for a short call stack for the life of the process. 0 is an unknown site.
 typedef uint32_t SiteId;
+enum { MAX_SITES = 1 << 14 };
 
 typedef struct {
     const char *function, *file; // NULL without symbols or debug information.

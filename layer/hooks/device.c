@@ -161,6 +161,17 @@ static void read_properties(Device *device, const VkDeviceCreateInfo *info) {
             !is_listed(KNOWN, COUNT_OF(KNOWN), info->ppEnabledExtensionNames[i]);
 }
 
+static void note_device_group(Device *device, const VkDeviceCreateInfo *info) {
+    const VkDeviceGroupDeviceCreateInfo *group = CHAINED(info, DEVICE_GROUP_DEVICE_CREATE_INFO);
+    if (!group || group->physicalDeviceCount < 2)
+        return;
+    lock_acquire(&device->lock);
+    device_lose_coverage(device, "device_group",
+                         "groups of several physical devices, each checked as if it were one");
+    device_doubt(device, UINT64_MAX, "they may run on different devices of a group");
+    lock_release(&device->lock);
+}
+
 VKAPI_ATTR VkResult VKAPI_CALL CreateDevice(VkPhysicalDevice physical,
                                             const VkDeviceCreateInfo *info,
                                             const VkAllocationCallbacks *allocator,
@@ -196,6 +207,7 @@ VKAPI_ATTR VkResult VKAPI_CALL CreateDevice(VkPhysicalDevice physical,
             device->handle = *handle;
             load_functions(device, entry.next_proc);
             process_attach(device);
+            note_device_group(device, info);
         } else {
             platform_say("out of memory: this device is not checked");
         }

@@ -20,6 +20,8 @@ static void release_command_buffer(void *object) {
     graphics_free(buffer->graphics);
     if (buffer->recording)
         buffer->device->release_recording(buffer->recording);
+    if (buffer->breakpoint)
+        buffer->device->release_breakpoint(buffer->breakpoint);
 }
 
 static void release_pool(void *object) {

@@ -63,8 +63,9 @@ struct CommandBuffer {
     Shader *shaders[SHADER_STAGE_COUNT];
     Bindings bindings[POINT_COUNT];
     VkDeviceAddress descriptor_buffers[MAX_DESCRIPTOR_BUFFERS];
-    struct Graphics *graphics;   // NULL until it records some.
-    struct Recording *recording; // Of active/steer/.
+    struct Graphics *graphics;     // NULL until it records some.
+    struct Recording *recording;   // Of active/steer/,
+    struct Breakpoint *breakpoint; // as is this.
     CommandBuffer *prev, *next;
 };
 

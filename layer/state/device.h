@@ -40,6 +40,7 @@ typedef struct {
 
 enum { MAX_QUEUE_FAMILIES = 16, RECENT_EXECUTIONS = 1024, MAX_WILDCARDS = 32 };
 
+struct Breakpoint;
 struct Recording;
 
 // What the vendor's property structures say of the device's cores; 0 where they say nothing.
@@ -71,6 +72,7 @@ struct Device {
     struct Instrument *instrument; // NULL unless work is timed or observed on the device.
     struct Steering *steering;     // NULL in report mode.
     void (*release_recording)(struct Recording *recording);
+    void (*release_breakpoint)(struct Breakpoint *breakpoint);
     struct DeviceObserver *observer; // NULL under static tracking.
     DeviceFunctions next;
 

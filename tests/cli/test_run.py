@@ -96,10 +96,21 @@ def test_a_mistake_on_the_command_line_names_its_cure(vkdeps, line, message):
 
 
 @pytest.mark.uninstrumented
-def test_breaks_in_the_debugger_at_the_offending_submission(vkdeps):
-    gdb = ["gdb", "-q", "-nx", "-batch", "-ex=run", "-ex=bt", "--args"]
-    result = vkdeps("run", "--break-on-race", *gdb, PLAYER, RACY)
-    assert re.search(r"SIGTRAP.*QueueSubmit", result.stdout, re.DOTALL)
+@pytest.mark.parametrize(
+    ("scenario", "options", "stops"),
+    [
+        (f"repeat 3 {{ {RACY}; barrier }}", [], ["CmdDispatch", "QueueSubmit"]),
+        (RACY.replace(";", "; next;"), [], ["QueueSubmit"]),
+        (RACY.replace(";", "; barrier;"), [], []),
+        (RACY, ["--suppress", "A"], []),
+    ],
+)
+def test_breaks_in_the_debugger_at_the_offending_command(vkdeps, scenario, options, stops):
+    gdb = ["gdb", "-q", "-nx", "-batch", "-ex=run", *["-ex=bt", "-ex=continue"] * 3]
+    result = vkdeps(
+        "run", "--break-on-race", *options, *gdb, "-ex=echo", "--args", PLAYER, scenario
+    )
+    assert re.findall(r"SIGTRAP.*? (CmdDispatch|QueueSubmit)", result.stdout, re.DOTALL) == stops
 
 
 def test_a_capture_window_by_frame_limits_the_graph_but_not_the_findings(vkdeps):

@@ -117,6 +117,14 @@ def test_sparse_memory(lab, settings):
     assert aliased.races or "sparse_binding" in [i["kind"] for i in aliased.report["not_checked"]]
 
 
+def test_a_device_group_is_neither_judged_for_certain_nor_relaxed(lab):
+    scenario = f"device group=1; {RACE}; barrier; fill C; barrier; fill D"
+    result = lab.play(scenario, mode="relax", **CARELESS)
+    assert result.verdict == "possible RAW"
+    assert [item["kind"] for item in result.report["not_checked"]] == ["device_group"]
+    assert result.report["steering"]["held_barriers"] == 0
+
+
 @each_blend
 def test_external_memory(lab, settings):
     assert lab.play(f"buffer A external=1; {RACE}", **settings).verdict.endswith("RAW")

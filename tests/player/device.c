@@ -189,6 +189,11 @@ static void create_device(Device *d, Statement *s) {
     const char *extra = option(s, "extension", NULL);
     if (extra)
         names[info.enabledExtensionCount++] = extra;
+    VkDeviceGroupDeviceCreateInfo group = {VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO,
+                                           info.pNext, 2,
+                                           (VkPhysicalDevice[]){d->physical, d->physical}};
+    if (number_option(s, "group", 0))
+        info.pNext = &group;
     CHECK(vkCreateDevice(d->physical, &info, NULL, &d->handle));
     for (uint32_t family = 0; family < info.queueCreateInfoCount; family++)
         for (uint32_t i = 0; i < queues[family].queueCount; i++) {

@@ -1,5 +1,6 @@
 #include "active/steer/steering.h"
 
+#include "active/steer/breakpoint.h"
 #include "active/steer/recording.h"
 #include "active/steer/tally.h"
 
@@ -22,6 +23,7 @@ static void notify(void *context, Device *device, const Notice *notice) {
 }
 
 void steer_attach(Device *device) {
+    breakpoint_attach(device);
     Steering *steering = steer_is_on() ? NEW(Steering) : NULL;
     if (!steering || !VEC_PUSH(device->listeners, (Listener){notify, steering})) {
         free(steering);
