@@ -48,7 +48,7 @@ class Lab:
             "XDG_DATA_HOME": str(manifests),
             "XDG_DATA_DIRS": str(manifests),
             "XDG_CONFIG_HOME": str(manifests),
-            "MESA_SHADER_CACHE_DIR": str(machine.BUILD / "shader-cache"),
+            "MESA_SHADER_CACHE_DIR": str(machine.TOOLS / "shader-cache"),
             "LP_NUM_THREADS": "1",
             "VK_VALIDATION_CHECK_SHADERS_CACHING": "0",
             "VK_VALIDATION_VALIDATE_SYNC": str(int(syncval)),
