@@ -371,6 +371,8 @@ static void apply_to_range(Engine *engine, const Barrier *barrier, const Depende
 
 static void apply_to_ranges(Engine *engine, const Barrier *barrier, const Dependency *dependencies,
                             uint32_t count) {
+    if (!count)
+        return;
     const Dependency *end = dependencies + count;
     for (const Dependency *entry = dependencies; entry < end; entry++) {
         if (!(entry->flags & DEPENDENCY_RANGED))

@@ -86,8 +86,8 @@ def test_every_place_that_allocates(lab, scenario, suffix, settings):
 
 @each_blend
 def test_the_driver_refuses_each_object(lab, settings):
-    """If it is the application's, the player says so and gives up."""
-    scenario = f"{SHORT}; submit; barrier; dispatch scatter C D"
+    """If it is the application's, the player exits, which lavapipe survives only when idle."""
+    scenario = f"{SHORT}; submit; wait queue; barrier; dispatch scatter C D"
     options = {"beneath": FAULT_LAYER, "validation": None, "check": False, "observe_mib": 4}
     expected = lab.play(scenario, layer=False, **options).checksums
     for number in itertools.count(1):
