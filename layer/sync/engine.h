@@ -58,7 +58,7 @@ void engine_free(Engine *engine);
 void engine_clear(Engine *engine);
 
 // Lanes are made on first use. This makes them early, for a caller that reads the clocks itself.
-void engine_add_lanes(Engine *engine, Timeline *timeline, StageMask stages, ClassMask writes);
+void engine_add_lanes(Engine *engine, Timeline *timeline, StageMask stages, ClassMask classes);
 
 // Each of these is one command: it advances `position` by one and then takes that number.
 // `origin` comes back in the hazards that the command is the earlier side of.

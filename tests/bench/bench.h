@@ -37,8 +37,8 @@ void write_buffers(const Gpu *gpu, VkDescriptorSet set, uint32_t binding, uint32
                    uint32_t count, const VkDescriptorBufferInfo *ranges);
 VkDescriptorPool descriptor_pool(const Gpu *gpu, uint32_t sets, uint32_t descriptors);
 
-void run_chain(Stream *stream), run_racy(Stream *stream), run_slices(Stream *stream),
-    run_buffer_barriers(Stream *stream), run_resubmit(Stream *stream),
+void run_chain(Stream *stream), run_racy(Stream *stream), run_racy_slices(Stream *stream),
+    run_slices(Stream *stream), run_buffer_barriers(Stream *stream), run_resubmit(Stream *stream),
     run_never_wait(Stream *stream), run_small_submissions(Stream *stream),
     run_threads(Stream *stream), run_pointers(Stream *stream), run_array(Stream *stream),
     run_images(Stream *stream), run_draws(Stream *stream), run_churn(Stream *stream),

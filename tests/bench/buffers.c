@@ -65,9 +65,13 @@ static void chain_step(Stream *stream, uint64_t i, void *context) {
     COMPUTE_BARRIER(stream->commands);
 }
 
-static void slice_step(Stream *stream, uint64_t i, void *context) {
+static void racy_slice_step(Stream *stream, uint64_t i, void *context) {
     uint64_t other = i + 2 + stream_pick(stream, stream->size - 2);
     dispatch_in_slices(stream, context, slice_set(stream, context, stream->sets, i, other));
+}
+
+static void slice_step(Stream *stream, uint64_t i, void *context) {
+    racy_slice_step(stream, i, context);
     COMPUTE_BARRIER(stream->commands);
 }
 
@@ -103,6 +107,10 @@ void run_racy(Stream *stream) {
 
 void run_slices(Stream *stream) {
     run_steps(stream, slice_step);
+}
+
+void run_racy_slices(Stream *stream) {
+    run_steps(stream, racy_slice_step);
 }
 
 void run_buffer_barriers(Stream *stream) {

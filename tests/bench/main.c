@@ -17,6 +17,7 @@ static const struct {
                  {"small_submissions", run_small_submissions},
                  {"threads", run_threads},
                  {"racy", run_racy},
+                 {"racy_slices", run_racy_slices},
                  {"pointers", run_pointers},
                  {"array", run_array},
                  {"images", run_images},

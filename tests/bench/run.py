@@ -35,6 +35,7 @@ ROWS = [
     Row("small_submissions", steps=200_000),
     Row("threads"),
     Row("racy"),
+    Row("racy_slices", steps=200_000),
     Row("images"),
     Row("draws"),
     Row("churn", steps=200_000),

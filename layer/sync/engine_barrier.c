@@ -1,0 +1,152 @@
+// Applies a barrier to the clocks, and to the ranges that it names.
+#include "sync/engine_parts.h"
+
+typedef struct {
+    Timeline *timeline;
+    const EventState *const *events;
+    uint32_t event_count;
+    uint64_t origin;
+} Barrier;
+
+static inline void find_source(const Engine *engine, const Barrier *barrier, StageMask stages,
+                               ClassMask writes, uint64_t *source) {
+    for (uint32_t lane = 0; lane < engine->timelines.lane_count; lane++)
+        source[lane] = 0;
+    if (LIKELY(!barrier->events)) {
+        timeline_source(barrier->timeline, stages, writes, engine->position, source);
+        return;
+    }
+    // What precedes all of the queue's future work needs no event.
+    timeline_source(barrier->timeline, stages & BIT(STAGE_ANY), 0, engine->position, source);
+    for (uint32_t i = 0; i < barrier->event_count; i++)
+        event_source(barrier->events[i], stages, writes, source);
+}
+
+static void apply_to_range(Engine *engine, const Barrier *barrier, const Dependency *dependency,
+                           const uint64_t *source) {
+    NewNote note = {&engine->timelines,
+                    source,
+                    {.position = engine->position,
+                     .scope = dependency->scope,
+                     .timeline = barrier->timeline->index,
+                     .is_note = true}};
+    if (!(dependency->flags & DEPENDENCY_TRANSITION)) {
+        cells_edit(&engine->cells, dependency->range, false, history_add_notes, &note);
+        return;
+    }
+    Access write = transition_access(dependency);
+    engine_check_cells(engine, barrier->timeline, &write, source);
+    set_use(&note.transition, &write, barrier->timeline, engine->position, barrier->origin);
+    engine_sweep_if_due(engine);
+    cells_edit(&engine->cells, write.range, true, history_restart_at_transition, &note);
+}
+
+static void apply_to_ranges(Engine *engine, const Barrier *barrier, const Dependency *dependencies,
+                            uint32_t count) {
+    if (!count)
+        return;
+    const Dependency *end = dependencies + count;
+    for (const Dependency *entry = dependencies; entry < end; entry++) {
+        if (!(entry->flags & DEPENDENCY_RANGED))
+            continue;
+        engine_flush(engine, WRITES);
+        need_lanes(engine, barrier->timeline, entry->scope->dst_roots, 0);
+        if (entry->flags & DEPENDENCY_TRANSITION) {
+            engine_flush(engine, READS);
+            mark_latest(engine, barrier->timeline, BIT(CLASS_TRANSITION));
+        }
+    }
+    uint64_t source[MAX_LANES];
+    const Scope *source_scope = NULL;
+    for (const Dependency *entry = dependencies; entry < end && !engine_failed(engine); entry++) {
+        const Scope *scope = entry->scope;
+        if (!(entry->flags & DEPENDENCY_RANGED))
+            continue;
+        // Even with no source stage, a transition follows a dependency on ALL_COMMANDS.
+        StageMask stages =
+            scope->src_stages | (entry->flags & DEPENDENCY_TRANSITION ? BIT(STAGE_ANY) : 0);
+        if (scope != source_scope || stages != scope->src_stages)
+            find_source(engine, barrier, stages, scope->src_classes, source);
+        source_scope = stages == scope->src_stages ? scope : NULL;
+        apply_to_range(engine, barrier, entry, source);
+    }
+}
+
+static bool repeats_previous(const Dependency *dependencies, uint32_t i) {
+    return i && dependencies[i].scope == dependencies[i - 1].scope &&
+           !((dependencies[i].flags ^ dependencies[i - 1].flags) & DEPENDENCY_RANGED);
+}
+
+__attribute__((noinline)) static void apply_barrier(Engine *engine, const Barrier *barrier,
+                                                    const Dependency *dependencies,
+                                                    uint32_t count) {
+    apply_to_ranges(engine, barrier, dependencies, count);
+    uint32_t lanes = engine->timelines.lane_count;
+    engine->timelines.failed |= !VEC_RESERVE(engine->sources, (uint64_t)count * lanes);
+    if (UNLIKELY(engine_failed(engine)))
+        return;
+    // Entries of one command do not chain, so all sources are found before any row changes.
+    for (uint32_t i = 0; i < count; i++) {
+        const Scope *scope = dependencies[i].scope;
+        if (!repeats_previous(dependencies, i))
+            find_source(engine, barrier, scope->src_stages,
+                        dependencies[i].flags & DEPENDENCY_RANGED ? 0 : scope->src_classes,
+                        engine->sources.items + (size_t)i * lanes);
+    }
+    for (uint32_t i = 0; i < count; i++)
+        if (!repeats_previous(dependencies, i))
+            timeline_follow(barrier->timeline, dependencies[i].scope,
+                            !(dependencies[i].flags & DEPENDENCY_RANGED),
+                            engine->sources.items + (size_t)i * lanes, lanes);
+}
+
+static bool older_writes_precede(const Engine *engine, const Timeline *timeline,
+                                 const Scope *scope) {
+    for (uint32_t lane = 1; lane < engine->before_window.count; lane++) {
+        uint64_t last = engine->before_window.items[lane];
+        if (!last || !engine->timelines.lane_writes[lane])
+            continue;
+        EACH_BIT (stage, scope->dst_stages)
+            if (last >= timeline_stage_reach(timeline, stage, lane))
+                return false;
+        EACH_BIT (access_class, scope->dst_classes)
+            if (last >= timeline_class_reach(timeline, access_class, lane))
+                return false;
+    }
+    return true;
+}
+
+// Buffer barriers that name every write still to be ordered do all that a global one would, and
+// that one needs no cells.
+static bool acts_globally(const Engine *engine, const Timeline *timeline,
+                          const Dependency *dependencies, uint32_t count) {
+    const Scope *scope = dependencies->scope;
+    for (uint32_t i = 0; i < count; i++)
+        if (dependencies[i].scope != scope || dependencies[i].flags & DEPENDENCY_TRANSITION)
+            return false;
+    return backlog_window_within(&engine->backlogs[WRITES], dependencies, count) &&
+           !scope->to_all_classes && older_writes_precede(engine, timeline, scope);
+}
+
+void engine_barrier(Engine *engine, Timeline *timeline, const Dependency *dependencies,
+                    uint32_t count, const EventState *const *events, uint32_t event_count,
+                    uint64_t origin) {
+    engine->position++;
+    bool is_plain = count == 1 && !events && !(dependencies->flags & DEPENDENCY_RANGED);
+    Dependency global;
+    if (UNLIKELY(!is_plain) && count && !events &&
+        acts_globally(engine, timeline, dependencies, count)) {
+        global = (Dependency){dependencies->scope};
+        dependencies = &global;
+        count = 1;
+        is_plain = true;
+    }
+    if (LIKELY(is_plain && dependencies->scope == timeline->repeatable)) {
+        timeline_repeat(timeline, engine->position);
+    } else {
+        apply_barrier(engine, &(Barrier){timeline, events, event_count, origin}, dependencies,
+                      count);
+        timeline->repeatable = is_plain ? dependencies->scope : NULL;
+    }
+    close_windows(engine);
+}
