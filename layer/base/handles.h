@@ -81,6 +81,12 @@ static inline Object *handles_probe(HandleTable *table, uint64_t handle) {
     }
 }
 
+static inline void handles_prefetch(HandleTable *table, uint64_t handle) {
+    HandleSlots *slots = atomic_load_explicit(&table->slots, memory_order_acquire);
+    if (slots)
+        __builtin_prefetch(&slots->objects[handle_home(handle, slots->mask)]);
+}
+
 // A miss may be due to a writer that is moving entries, so it is confirmed under the lock.
 static inline void *handles_find(HandleTable *table, uint64_t handle) {
     Object *object = handles_probe(table, handle);

@@ -205,6 +205,11 @@ void descriptor_sets_allocate(Device *device, const VkDescriptorSetAllocateInfo 
         descriptors_restart(&set->descriptors, count);
         set->layout = layout;
         set->pool = pool;
+        if (pool->sets) {
+            atomic_store_explicit(&pool->sets->follower, set->object.handle, memory_order_relaxed);
+            atomic_store_explicit(&pool->sets->follower_descriptors, set->descriptors.items,
+                                  memory_order_relaxed);
+        }
         DL_PREPEND(pool->sets, set);
     }
 }

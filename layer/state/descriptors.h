@@ -40,7 +40,25 @@ struct DescriptorSet {
     struct DescriptorPool *pool;
     DescriptorSet *prev, *next;
     _Atomic bool has_wildcards;
+    // Of the set that its pool gave out next. Only hints: it may be gone.
+    _Atomic uint64_t follower;
+    const Descriptor *_Atomic follower_descriptors;
 };
+
+// Sets tend to be written and bound in the order of their allocation, each once a frame, by when
+// they have left the cache.
+static inline void prefetch_follower(Device *device, const DescriptorSet *set) {
+    const Descriptor *items =
+        atomic_load_explicit(&set->follower_descriptors, memory_order_relaxed);
+    if (!items)
+        return;
+    handles_prefetch(&device->descriptor_sets,
+                     atomic_load_explicit(&set->follower, memory_order_relaxed));
+    __builtin_prefetch(set + 1);
+    __builtin_prefetch(&set[1].follower);
+    __builtin_prefetch(items);
+    __builtin_prefetch((const char *)items + 64);
+}
 
 typedef struct {
     Object object;
@@ -76,8 +94,8 @@ typedef struct {
 
 static inline WriteTarget set_target(Device *device, VkDescriptorSet handle) {
     DescriptorSet *set = FIND(device->descriptor_sets, handle);
-    if (set) // Sets tend to be written in the order of their allocation.
-        __builtin_prefetch(set + 1);
+    if (set)
+        prefetch_follower(device, set);
     return set ? (WriteTarget){set->layout, &set->descriptors, set} : (WriteTarget){0};
 }
 

@@ -216,6 +216,12 @@ def test_the_layer_never_waits(lab, method):
     assert "GetQueryPoolResults" not in calls
 
 
+def test_on_a_gpu_the_host_fetches_the_stamps_of_a_run_without_a_copy(lab):
+    scenario = "repeat 3 { fill A; submit; wait queue }"
+    calls = driver_calls(lab, scenario, timing="barriers", driver="null")
+    assert calls.count("GetQueryPoolResults") == 3
+
+
 @each_method
 def test_work_that_is_pending_at_exit_is_counted(lab, method):
     scenario = f"{CHAIN}; submit; wait queue; {CHAIN}; submit wait=T:1; stop exit"

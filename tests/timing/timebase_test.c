@@ -30,6 +30,28 @@ TEST(a_shader_clock_inside_its_timestamps_is_the_same_clock) {
     assert_int_equal(shader_clock_stamp(&clock, 60000), 60000);
 }
 
+static bool stands_for_timestamps_after(ShaderClock *clock, uint32_t runs, TickRange stamps,
+                                        TickRange readings) {
+    while (runs--) {
+        TickRange widened = readings;
+        assert_true(shader_clock_widen(clock, stamps, &widened));
+        shader_clock_fit(clock, UINT64_MAX, stamps, widened);
+    }
+    return shader_clock_is_timestamps(clock);
+}
+
+TEST(only_a_wide_clock_that_keeps_agreeing_stands_for_timestamps) {
+    const TickRange stamps = {0x700010000, 0x700020000}, inside = {0x700011000, 0x700012000};
+    const TickRange low = {0x11000, 0x12000}, outside = {0x900000000, 0x900001000};
+    ShaderClock clock = {0};
+    assert_false(stands_for_timestamps_after(&clock, 3, stamps, inside));
+    assert_true(stands_for_timestamps_after(&clock, 1, stamps, inside));
+    assert_false(stands_for_timestamps_after(&clock, 1, stamps, outside));
+    assert_false(stands_for_timestamps_after(&(ShaderClock){0}, 9, stamps, low));
+    assert_false(
+        stands_for_timestamps_after(&(ShaderClock){0}, 9, (TickRange){0x10000, 0x20000}, low));
+}
+
 TEST(a_narrow_shader_clock_is_widened_unless_it_wrapped_in_a_dispatch) {
     const TickRange stamps = {0x7ffff0000, 0x800010000};
     ShaderClock clock = {0};
@@ -96,6 +118,7 @@ int main(void) {
         cmocka_unit_test(time_runs_on_when_the_counter_wraps),
         cmocka_unit_test(brackets_narrow_the_error),
         cmocka_unit_test(a_shader_clock_inside_its_timestamps_is_the_same_clock),
+        cmocka_unit_test(only_a_wide_clock_that_keeps_agreeing_stands_for_timestamps),
         cmocka_unit_test(a_narrow_shader_clock_is_widened_unless_it_wrapped_in_a_dispatch),
         cmocka_unit_test(a_separate_shader_clock_gets_its_rate_from_distant_runs),
         cmocka_unit_test(the_step_needs_enough_readings),

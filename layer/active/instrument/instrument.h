@@ -42,8 +42,9 @@ typedef struct {
     uint32_t first_execution, execution_count; // Of the batch's logs: all, unless one repeats.
     VEC(Block) blocks;                         // One for each dispatch, in order.
     VEC(Stamp) stamps;
-    uint64_t submit_ns, seen_ns;     // It ran between these.
-    uint64_t begin_ticks, end_ticks; // If the client wants stamps; else 0.
+    uint64_t submit_ns, seen_ns; // It ran between these.
+    bool has_stamps; // At its ends. If the client wants stamps, fill() may decline these.
+    uint64_t begin_ticks, end_ticks; // Those stamps.
     uint64_t overhead_ticks;         // What the layer's command buffers took; 0 if not measured.
     bool is_lost;                    // It failed, or was never seen to finish: there are no data.
     void *user;                      // The client's.

@@ -179,6 +179,8 @@ void runs_prepare(Instrument *instrument, const Batch *batch);
 void runs_collect(Instrument *instrument);
 void runs_free(Instrument *instrument);
 bool wrapper_record(Instrument *instrument, QueueRuns *queue, RunState *state);
+// Whether it has run, and all that it measured is in the staging memory. Never waits.
+bool wrapper_has_results(const Instrument *instrument, const RunState *state);
 void wrapper_free(Instrument *instrument, Wrapper *wrapper);
 
 void submissions_attach(Instrument *instrument);

@@ -20,7 +20,8 @@ static RunState *run_begin(Instrument *instrument, QueueRuns *queue, const Batch
                        first,
                        .blocks = state->run.blocks,
                        .stamps = state->run.stamps,
-                       .submit_ns = batch->submit_ns};
+                       .submit_ns = batch->submit_ns,
+                       .has_stamps = instrument->client.stamps != STAMPS_NONE};
     state->run.blocks.count = state->run.stamps.count = 0;
     state->transfers.count = state->block_sources.count = state->stamp_sources.count = 0;
     state->measures_overhead = instrument->run_count % RUNS_PER_OVERHEAD_SAMPLE == 0;
@@ -118,6 +119,7 @@ static void run_end(Instrument *instrument, QueueRuns *queue, const Batch *batch
         memset(state->staging.mapped, 0, client->fills_nothing ? 0 : state->staging_bytes);
         client->fill(client->context, instrument->device, batch, run);
     }
+    run->has_stamps |= state->measures_overhead && client->stamps != STAMPS_NONE;
     state->is_recorded = wrapper_record(instrument, queue, state);
     DL_APPEND(queue->prepared, state);
 }
@@ -178,7 +180,7 @@ static void collect(Instrument *instrument, RunState *state, bool has_run) {
     if (had_staging && !has_run)
         VEC_EACH (block, run->blocks)
             block->reason = "its submission failed, or was not seen to finish";
-    if (!run->is_lost && state->wrapper.stamps)
+    if (!run->is_lost && run->has_stamps)
         read_stamps(instrument->device, state);
     if (client->collect)
         client->collect(client->context, instrument->device, run);
@@ -191,9 +193,7 @@ static void collect(Instrument *instrument, RunState *state, bool has_run) {
 
 static void collect_finished(Instrument *instrument, QueueRuns *queue) {
     for (RunState *state; (state = queue->uncollected); queue->uncollected = state->next) {
-        if (state->is_recorded &&
-            instrument->next.GetEventStatus(instrument->device->handle, state->wrapper.copied) !=
-                VK_EVENT_SET)
+        if (state->is_recorded && !wrapper_has_results(instrument, state))
             return;
         collect(instrument, state, state->is_recorded);
     }

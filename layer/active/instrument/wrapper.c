@@ -1,7 +1,6 @@
 // The layer's two command buffers around a run.
 //
-// Results reach the host by a copy, queries too: some drivers wait for the device in
-// vkGetQueryPoolResults, and memory that the host reads quickly is slow for atomics.
+// Results reach the host by a copy, as memory that the host reads quickly is slow for atomics.
 #include "active/instrument/parts.h"
 
 static bool create_pool(Instrument *instrument, QueueRuns *queue, uint32_t family) {
@@ -37,7 +36,7 @@ static bool reset_event(Instrument *instrument, Wrapper *wrapper) {
 
 static bool make_ready(Instrument *instrument, QueueRuns *queue, RunState *state) {
     Wrapper *wrapper = &state->wrapper;
-    bool has_stamps = instrument->client.stamps != STAMPS_NONE;
+    bool has_stamps = state->run.has_stamps;
     if (has_stamps && !wrapper->stamps)
         wrapper->stamps = stamp_pool_create(instrument, WRAPPER_STAMPS);
     return (!has_stamps || wrapper->stamps) &&
@@ -61,7 +60,7 @@ static void barrier(const Recorder *recorder, VkPipelineStageFlags src, VkAccess
 }
 
 static bool takes_stamp(const RunState *state, uint32_t stamp) {
-    return state->wrapper.stamps &&
+    return state->run.has_stamps &&
            (state->measures_overhead || stamp == STAMP_BEGIN || stamp == STAMP_END);
 }
 
@@ -86,7 +85,7 @@ static void record_before(const Recorder *recorder) {
     const DeviceFunctions *vk = recorder->vk;
     const RunState *state = recorder->state;
     const Span *staging = &state->staging;
-    if (state->wrapper.stamps)
+    if (state->run.has_stamps)
         vk->CmdResetQueryPool(recorder->handle, state->wrapper.stamps, 0, WRAPPER_STAMPS);
     stamp(recorder, STAMP_ARRIVAL);
     VEC_EACH (transfer, state->transfers) {
@@ -116,6 +115,16 @@ static void copy_queries(const Recorder *recorder, VkQueryPool pool, uint32_t fi
                                           VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT);
 }
 
+// Software drivers wait for the device in vkGetQueryPoolResults. On a GPU a copy takes
+// microseconds.
+static bool copies_own_stamps(const Instrument *instrument) {
+    return instrument->device->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+}
+
+static uint32_t first_stamp(const RunState *state) {
+    return takes_stamp(state, STAMP_ARRIVAL) ? STAMP_ARRIVAL : STAMP_BEGIN;
+}
+
 static void copy_out(const Recorder *recorder) {
     const RunState *state = recorder->state;
     VEC_EACH (transfer, state->transfers) {
@@ -129,8 +138,8 @@ static void copy_out(const Recorder *recorder) {
                                         state->staging.buffer, 1, &copy);
     }
     stamp(recorder, STAMP_COPIED);
-    uint32_t first = takes_stamp(state, STAMP_ARRIVAL) ? STAMP_ARRIVAL : STAMP_BEGIN;
-    if (state->wrapper.stamps)
+    uint32_t first = first_stamp(state);
+    if (state->run.has_stamps && copies_own_stamps(recorder->instrument))
         copy_queries(recorder, state->wrapper.stamps, first, WRAPPER_STAMPS - 2 * first,
                      first * sizeof(uint64_t));
 }
@@ -172,6 +181,19 @@ bool wrapper_record(Instrument *instrument, QueueRuns *queue, RunState *state) {
     return make_ready(instrument, queue, state) &&
            record(recorder, state->wrapper.before, record_before) &&
            record(recorder, state->wrapper.after, record_after);
+}
+
+bool wrapper_has_results(const Instrument *instrument, const RunState *state) {
+    VkDevice device = instrument->device->handle;
+    if (instrument->next.GetEventStatus(device, state->wrapper.copied) != VK_EVENT_SET)
+        return false;
+    if (!state->run.has_stamps || !state->staging.bytes || copies_own_stamps(instrument))
+        return true;
+    uint32_t first = first_stamp(state), count = WRAPPER_STAMPS - 2 * first;
+    return instrument->next.GetQueryPoolResults(
+               device, state->wrapper.stamps, first, count, count * sizeof(uint64_t),
+               state->staging.mapped + first * sizeof(uint64_t), sizeof(uint64_t),
+               VK_QUERY_RESULT_64_BIT) == VK_SUCCESS;
 }
 
 void wrapper_free(Instrument *instrument, Wrapper *wrapper) {

@@ -85,12 +85,13 @@ static bool hold(CommandBuffer *buffer, uint32_t index) {
     return true;
 }
 
-static void insert(CommandBuffer *buffer, Edit edit, const Conflict *conflict) {
+// Inlined and logged first: a copy of the edit would stall on all that the driver has just stored.
+static ALWAYS_INLINE void insert(CommandBuffer *buffer, Edit edit, const Conflict *conflict) {
     edit.scope = insert_scope(edit.width);
     edit.cause = conflict->command;
     edit.reason = conflict->reason;
-    insert_barrier(buffer->device, buffer->handle, edit.width);
     (void)VEC_PUSH(buffer->recording->edits, edit);
+    insert_barrier(buffer->device, buffer->handle, edit.width);
     if (edit.width == WIDTH_FULL)
         window_restart(&buffer->recording->window);
     else

@@ -29,6 +29,18 @@ static bool note_log(Timer *timer, Notes *notes, const Log *log) {
     return VEC_PUSH(notes->starts, notes->commands.count);
 }
 
+static bool is_all_clocked(const Timer *timer, const Run *run, const Notes *notes) {
+    if (timer->method != TIMING_CLOCK || !shader_clock_is_timestamps(&timer->shader_clock))
+        return false;
+    uint32_t work_count = 0;
+    VEC_EACH (command, notes->commands)
+        work_count += command->kind < COMMAND_BARRIER;
+    VEC_EACH (block, run->blocks)
+        if (!block->data || block->is_shared)
+            return false;
+    return work_count && work_count == run->blocks.count;
+}
+
 static void take_notes(void *context, Device *device, const Batch *batch, Run *run) {
     Timer *timer = context;
     (void)device;
@@ -49,6 +61,9 @@ static void take_notes(void *context, Device *device, const Batch *batch, Run *r
     }
     DL_PREPEND(timer->notes, notes);
     run->user = notes;
+    // Timestamps are the dearest part of a run.
+    notes->is_all_clocked = is_all_clocked(timer, run, notes);
+    run->has_stamps = !notes->is_all_clocked;
 }
 
 // The newest come first, and a batch is nearly always analysed at once.
@@ -82,7 +97,7 @@ static void collect(void *context, Device *device, const Run *run) {
     Notes *notes = run->user;
     QueueTimer *queue = timer_queue(timer, run->queue->number);
     (void)device;
-    if (queue && (!notes || run->is_lost))
+    if (queue && !notes)
         queue->start_ns = 0;
     if (!notes)
         return;

@@ -16,7 +16,8 @@ static const struct {
                      "includes queueing and any time before the application looked."},
     [TIMING_CLOCK] = {"clock", "shader_device_clock",
                       "From a dispatch's first sampled workgroup to its last. Dispatches overlap "
-                      "as usual within a submission; results are copied between submissions."},
+                      "as usual within a submission; results are copied between submissions. A "
+                      "submission of dispatches alone may be timed by them, without timestamps."},
     [TIMING_BARRIERS] = {"barriers", "timestamp",
                          "From one barrier to the next, with the cost of a barrier and a "
                          "timestamp. A timestamp waits for all earlier work, also at a narrow "

@@ -92,12 +92,18 @@ static void count_overlap(Timer *timer) {
     }
 }
 
-static void fit_shader_clock(const Reading *reading) {
-    Timer *timer = reading->timer;
+// Ends before it begins if no dispatch has times.
+static TickRange all_readings(const Reading *reading) {
     TickRange all = {UINT64_MAX, 0}, ticks;
     VEC_EACH (block, reading->run->blocks)
         if (!read_block(reading, block, &ticks))
             all = (TickRange){MIN(all.first, ticks.first), MAX(all.last, ticks.last)};
+    return all;
+}
+
+static void fit_shader_clock(const Reading *reading) {
+    Timer *timer = reading->timer;
+    TickRange all = all_readings(reading);
     if (all.first > all.last)
         return;
     shader_clock_fit(&timer->shader_clock, timer->timebase.mask,
@@ -117,7 +123,6 @@ static void fit_shader_clock(const Reading *reading) {
 static void read_clocks(const Reading *reading) {
     Timer *timer = reading->timer;
     timer->starts.count = timer->ends.count = 0;
-    fit_shader_clock(reading);
     VEC_EACH (block, reading->run->blocks) {
         TickRange ticks;
         const char *reason = read_block(reading, block, &ticks);
@@ -212,7 +217,6 @@ static void ask_driver_for_time(Timer *timer) {
 static void calibrate(Timer *timer, const Run *run) {
     Timebase *timebase = &timer->timebase;
     Figures *figures = timer->figures;
-    timebase->mask = stamp_mask(timer->device, run->queue->family);
     // The first call is the slowest, so it comes twice.
     if (timer->can_calibrate && !timer->calibrated_ns)
         ask_driver_for_time(timer);
@@ -261,6 +265,22 @@ static void read_run(const Reading *reading) {
         read_barriers(reading);
 }
 
+// A run that is all clocked lasts from its first reading to its last, with stamps or without.
+// False if it has no times.
+static bool find_ends(const Reading *reading, Run *run) {
+    const Timer *timer = reading->timer;
+    if (timer->method == TIMING_CLOCK && run->has_stamps)
+        fit_shader_clock(reading);
+    if (!reading->notes->is_all_clocked)
+        return true;
+    TickRange all = all_readings(reading);
+    if (all.first > all.last || !shader_clock_is_timestamps(&timer->shader_clock))
+        return run->has_stamps;
+    run->begin_ticks = all.first;
+    run->end_ticks = all.last;
+    return true;
+}
+
 static void time_submission(const Reading *reading, QueueTimer *queue) {
     const Run *run = reading->run;
     if (!run->first_execution)
@@ -272,13 +292,18 @@ static void time_submission(const Reading *reading, QueueTimer *queue) {
 
 void results_read(Timer *timer, const Run *run, const Notes *notes) {
     QueueTimer *queue = timer_queue(timer, run->queue->number);
-    const Reading reading = {timer, timer->figures, run, notes};
+    Run timed = *run;
+    const Reading reading = {timer, timer->figures, &timed, notes};
     figures_lock();
-    if (run->is_lost)
-        leave_untimed(&reading, 0, notes->commands.count, LOST);
-    else
+    timer->timebase.mask = stamp_mask(timer->device, run->queue->family);
+    if (run->is_lost || !find_ends(&reading, &timed)) {
+        leave_untimed(&reading, 0, notes->commands.count, run->is_lost ? LOST : NO_INVOCATION);
+        if (queue)
+            queue->start_ns = 0;
+    } else {
         read_run(&reading);
-    if (queue && !run->is_lost)
-        time_submission(&reading, queue);
+        if (queue)
+            time_submission(&reading, queue);
+    }
     figures_unlock();
 }

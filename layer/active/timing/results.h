@@ -15,6 +15,7 @@ typedef struct Notes {
     uint32_t first_execution;
     uint32_t analysed; // How many of the batch's logs have been.
     bool ends_batch;
+    bool is_all_clocked; // All its work reads the shader clock, which is that of the timestamps.
     VEC(CommandNote) commands;
     VEC(uint32_t) starts; // Of each execution in `commands`, and then their end.
     struct Notes *prev, *next;

@@ -8,6 +8,7 @@ enum {
     // A rate is taken across runs once they lie this many times further apart than one lasts.
     MIN_BASELINE = 16,
     MIN_STEP_READINGS = 16,
+    MIN_AGREEMENTS = 4,
 };
 
 static int64_t ticks_between(uint64_t from, uint64_t to, uint64_t mask) {
@@ -51,8 +52,10 @@ bool shader_clock_widen(ShaderClock *clock, TickRange stamps, TickRange *reading
 void shader_clock_fit(ShaderClock *clock, uint64_t mask, TickRange stamps, TickRange readings) {
     if (!clock->is_separate) {
         if (ticks_between(stamps.first, readings.first, mask) >= -SAME_CLOCK_TOLERANCE &&
-            ticks_between(readings.last, stamps.last, mask) >= -SAME_CLOCK_TOLERANCE)
+            ticks_between(readings.last, stamps.last, mask) >= -SAME_CLOCK_TOLERANCE) {
+            clock->agreements += clock->agreements < MIN_AGREEMENTS && readings.first > UINT32_MAX;
             return;
+        }
         *clock = (ShaderClock){
             .is_separate = true, .first_stamp = stamps.first, .first_reading = readings.first};
     }
@@ -69,6 +72,10 @@ void shader_clock_fit(ShaderClock *clock, uint64_t mask, TickRange stamps, TickR
     clock->stamps_per_tick = rate;
     clock->run_stamp = stamps.first;
     clock->run_reading = readings.first;
+}
+
+bool shader_clock_is_timestamps(const ShaderClock *clock) {
+    return clock->agreements == MIN_AGREEMENTS && !clock->is_separate && !clock->is_narrow;
 }
 
 uint64_t shader_clock_stamp(const ShaderClock *clock, uint64_t reading) {

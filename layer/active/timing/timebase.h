@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
     bool is_narrow;   // It gives only the low half of the timestamps' counter, as lavapipe's does.
     bool is_separate; // It has been seen outside the timestamps around it.
+    uint32_t agreements; // Runs in which it has been seen inside them, and wider than 32 bits.
     double stamps_per_tick;
     uint64_t first_stamp, first_reading; // Of the first run that had a separate clock.
     uint64_t run_stamp, run_reading;     // Of the latest.
@@ -37,6 +38,8 @@ typedef struct {
 bool shader_clock_widen(ShaderClock *clock, TickRange stamps, TickRange *readings);
 // Learns from a run in which the `readings` were taken between the `stamps`.
 void shader_clock_fit(ShaderClock *clock, uint64_t mask, TickRange stamps, TickRange readings);
+// Whether its readings can stand for timestamps as they are.
+bool shader_clock_is_timestamps(const ShaderClock *clock);
 // For a reading of the latest run.
 uint64_t shader_clock_stamp(const ShaderClock *clock, uint64_t reading);
 
