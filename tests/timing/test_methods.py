@@ -194,7 +194,15 @@ def driver_calls(lab, scenario, **options):
 def test_clock_puts_nothing_that_waits_between_dispatches(lab):
     calls = driver_calls(lab, "dispatch write A; redispatch; redispatch", timing="clock")
     first, _, last = (i for i, call in enumerate(calls) if call == "CmdDispatch")
-    assert set(calls[first:last]) == {"CmdDispatch", "CmdBindPipeline", "CmdPushConstants"}
+    assert set(calls[first:last]) == {"CmdDispatch", "CmdPushConstants"}
+    assert calls.count("CmdBindPipeline") == 1
+
+
+def test_the_own_pipeline_goes_back_at_once_if_other_commands_can_use_it(lab):
+    scenario = "device extension=VK_EXT_device_generated_commands; dispatch write A; redispatch"
+    calls = driver_calls(lab, scenario, timing="clock")
+    steps = [call for call in calls if call in ("CmdBindPipeline", "CmdDispatch")]
+    assert steps == ["CmdBindPipeline", *["CmdBindPipeline", "CmdDispatch", "CmdBindPipeline"] * 2]
 
 
 def test_barriers_stamps_only_at_barriers(lab):

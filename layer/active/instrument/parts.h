@@ -61,6 +61,9 @@ typedef struct {
 
 typedef VEC(Chunk *) Chunks;
 
+// Which of the two the driver has.
+typedef enum { BOUND_OWN, BOUND_TWIN, BOUND_NEITHER } Bound;
+
 // What was added to one command buffer of the application.
 typedef struct Recording {
     Object object;
@@ -71,7 +74,8 @@ typedef struct Recording {
     VEC(Item) items;
     uint32_t forwarded; // The driver has the commands of the log before this one.
     uint32_t stamped;   // 1 + the command of the last stamp, or 0.
-    const Twin *twin;
+    const Twin *twin;   // Of the shader that the application has bound.
+    Bound bound;
     PushShadow pushed;
 } Recording;
 
@@ -129,6 +133,7 @@ struct Instrument {
     InstrumentClient client;
     DeviceFunctions next; // The device's table as it was.
     uint32_t slot_offset;
+    bool binds_lazily; // Only dispatches use the compute shader, so it is bound when one comes.
     Heap device_heap, host_heap;
     HandleTable layouts, pipeline_twins, shader_twins, pools, recordings;
     _Atomic uint64_t twin_count, compile_ns;
@@ -164,7 +169,7 @@ void slot_restore(const Recording *recording, VkCommandBuffer handle);
 
 void twins_attach(Instrument *instrument);
 void twins_detach(Instrument *instrument);
-void twin_bind(const Twin *twin, VkCommandBuffer handle, bool applications_own);
+void twin_bind(Recording *recording, VkCommandBuffer handle, Bound wanted);
 
 bool family_can_run(const Instrument *instrument, uint32_t index);
 void recordings_attach(Instrument *instrument);

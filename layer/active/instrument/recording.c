@@ -44,6 +44,7 @@ static Recording *create_recording(Instrument *instrument, const CommandBuffer *
 
 static void forget_bindings(Recording *recording) {
     recording->twin = NULL;
+    recording->bound = BOUND_OWN;
     recording->pushed = (PushShadow){0};
 }
 
@@ -162,7 +163,7 @@ static bool switch_to_twin(const Target *target, uint32_t command) {
         item->reason = "the layer's budget of device memory ran out";
         return false;
     }
-    twin_bind(twin, target->buffer->handle, false);
+    twin_bind(recording, target->buffer->handle, BOUND_TWIN);
     slot_fill(recording, target->buffer->handle, item->chunk->span.address + item->offset);
     return true;
 }
@@ -187,22 +188,23 @@ static Target begin_dispatch(VkCommandBuffer handle) {
     return target;
 }
 
-// The application's own shader goes back at once, as commands that the layer does not know may
-// use it.
 static void end_dispatch(const Target *target) {
     if (target->is_isolated) {
         add_stamp(target, target->recording->forwarded);
         insert_barrier(target->instrument->device, target->buffer->handle, WIDTH_FULL);
     }
     if (target->has_twin) {
-        twin_bind(target->recording->twin, target->buffer->handle, true);
+        if (!target->instrument->binds_lazily)
+            twin_bind(target->recording, target->buffer->handle, BOUND_OWN);
         slot_restore(target->recording, target->buffer->handle);
     }
 }
 
-#define DISPATCH(name, ...)                            \
-    Target target = begin_dispatch(handle);            \
-    target.instrument->next.name(handle, __VA_ARGS__); \
+#define DISPATCH(name, ...)                             \
+    Target target = begin_dispatch(handle);             \
+    if (target.recording && !target.has_twin)           \
+        twin_bind(target.recording, handle, BOUND_OWN); \
+    target.instrument->next.name(handle, __VA_ARGS__);  \
     end_dispatch(&target)
 
 BENEATH_VOID CmdDispatch(VkCommandBuffer handle, uint32_t x, uint32_t y, uint32_t z) {

@@ -140,7 +140,12 @@ void instrument_add_shader(Device *device, VkShaderEXT handle, const VkShaderCre
     twin_end(twin, &code, begin_ns);
 }
 
-void twin_bind(const Twin *twin, VkCommandBuffer handle, bool applications_own) {
+void twin_bind(Recording *recording, VkCommandBuffer handle, Bound wanted) {
+    if (recording->bound == wanted)
+        return;
+    recording->bound = wanted;
+    bool applications_own = wanted == BOUND_OWN;
+    const Twin *twin = recording->twin;
     const DeviceFunctions *next = &twin->instrument->next;
     if (twin->pipeline)
         next->CmdBindPipeline(handle, VK_PIPELINE_BIND_POINT_COMPUTE,
@@ -180,8 +185,13 @@ BENEATH_VOID CmdBindPipeline(VkCommandBuffer handle, VkPipelineBindPoint point,
                              VkPipeline pipeline) {
     Instrument *instrument = instrument_of(handle);
     Recording *recording = FIND(instrument->recordings, handle);
-    if (recording && point == VK_PIPELINE_BIND_POINT_COMPUTE)
-        recording->twin = FIND(instrument->pipeline_twins, pipeline);
+    if (recording && point == VK_PIPELINE_BIND_POINT_COMPUTE) {
+        const Twin *twin = recording->twin = FIND(instrument->pipeline_twins, pipeline);
+        bool waits = twin && !twin->reason && instrument->binds_lazily;
+        recording->bound = waits ? BOUND_NEITHER : BOUND_OWN;
+        if (waits)
+            return;
+    }
     instrument->next.CmdBindPipeline(handle, point, pipeline);
 }
 
@@ -189,10 +199,31 @@ BENEATH_VOID CmdBindShadersEXT(VkCommandBuffer handle, uint32_t count,
                                const VkShaderStageFlagBits *stages, const VkShaderEXT *shaders) {
     Instrument *instrument = instrument_of(handle);
     Recording *recording = FIND(instrument->recordings, handle);
-    for (uint32_t i = 0; recording && i < count; i++)
-        if (stages[i] == VK_SHADER_STAGE_COMPUTE_BIT)
-            recording->twin = shaders ? FIND(instrument->shader_twins, shaders[i]) : NULL;
+    for (uint32_t i = 0; recording && i < count; i++) {
+        if (stages[i] != VK_SHADER_STAGE_COMPUTE_BIT)
+            continue;
+        recording->twin = shaders ? FIND(instrument->shader_twins, shaders[i]) : NULL;
+        recording->bound = BOUND_OWN;
+    }
     instrument->next.CmdBindShadersEXT(handle, count, stages, shaders);
+}
+
+static bool is_other_user(const char *command) {
+    static const char *const INTERCEPTED[] = {"CmdDispatch", "CmdDispatchIndirect",
+                                              "CmdDispatchBase", "CmdDispatchBaseKHR"};
+    for (size_t i = 0; i < COUNT_OF(INTERCEPTED); i++)
+        if (!strcmp(command, INTERCEPTED[i]))
+            return false;
+    return strstr(command, "Dispatch") || strstr(command, "Generated");
+}
+
+// Whether a command that is not intercepted here may use the bound compute shader.
+static bool has_other_users(const Instrument *instrument) {
+    bool has = instrument->device->has_unknown_extension;
+#define X(name, ...) has |= instrument->next.name && is_other_user(#name);
+    ACTION_COMMANDS(X)
+#undef X
+    return has;
 }
 
 void twins_attach(Instrument *instrument) {
@@ -200,6 +231,7 @@ void twins_attach(Instrument *instrument) {
     handles_init(&instrument->shader_twins, (ObjectType){sizeof(Twin), 0, release_twin});
     if (!instrument->client.rewrite)
         return;
+    instrument->binds_lazily = !has_other_users(instrument);
     INTERPOSE(instrument, DestroyPipeline);
     INTERPOSE(instrument, DestroyShaderEXT);
     INTERPOSE(instrument, CmdBindPipeline);

@@ -62,15 +62,6 @@ static uint32_t leads(const Clocking *pass, uint32_t mask) {
     return VALUE(rewriter, IEqual, pass->boolean, rest, rewrite_uint(rewriter, 0));
 }
 
-static void report_if(const Clocking *pass, uint32_t wanted, uint32_t leader, uint32_t offset,
-                      uint32_t value) {
-    Rewriter *rewriter = pass->rewriter;
-    uint32_t merge =
-        rewrite_if(rewriter, VALUE(rewriter, LogicalAnd, pass->boolean, wanted, leader));
-    raise_member(pass, offset, value);
-    rewrite_end_if(rewriter, merge);
-}
-
 void clock_pass(Rewriter *rewriter, const ClockOptions *options) {
     const Clocking pass = {rewriter, rewrite_type(rewriter, SpvOpTypeBool, NULL, 0),
                            rewrite_uint_type(rewriter, 32), rewrite_uint_type(rewriter, 64)};
@@ -79,22 +70,23 @@ void clock_pass(Rewriter *rewriter, const ClockOptions *options) {
     rewrite_extension(rewriter, "SPV_KHR_shader_clock");
 
     rewrite_begin_wrapper(rewriter);
-    uint32_t start = read_clock(&pass), sampled = is_sampled(&pass, options->sampled_groups);
-    uint32_t inverted = VALUE(rewriter, Not, pass.uint64, start);
-    report_if(&pass, sampled, leads(&pass, UINT32_MAX), offsetof(ClockBlock, inverted_start),
-              inverted);
-    // Only this half lives through the shader, to cost it fewer registers.
-    start = low_half(&pass, start);
-
+    uint32_t start = read_clock(&pass);
     VALUE(rewriter, FunctionCall, rewrite_type(rewriter, SpvOpTypeVoid, NULL, 0),
           rewriter->entry_function);
-
     uint32_t end = read_clock(&pass);
-    uint32_t ticks = VALUE(rewriter, ISub, pass.uint32, low_half(&pass, end), start);
+
+    uint32_t sampled = is_sampled(&pass, options->sampled_groups);
+    uint32_t end_half = low_half(&pass, end);
+    uint32_t ticks = VALUE(rewriter, ISub, pass.uint32, end_half, low_half(&pass, start));
     uint32_t is_long = VALUE(rewriter, UGreaterThan, pass.boolean, ticks,
                              rewrite_uint(rewriter, options->long_ticks));
     uint32_t wanted = VALUE(rewriter, LogicalOr, pass.boolean, sampled, is_long);
-    report_if(&pass, wanted, leads(&pass, options->subgroup_size - 1), offsetof(ClockBlock, end),
-              end);
+    uint32_t leader = leads(&pass, options->subgroup_size - 1);
+    uint32_t merge =
+        rewrite_if(rewriter, VALUE(rewriter, LogicalAnd, pass.boolean, wanted, leader));
+    raise_member(&pass, offsetof(ClockBlock, end), end);
+    raise_member(&pass, offsetof(ClockBlock, inverted_start),
+                 VALUE(rewriter, Not, pass.uint64, start));
+    rewrite_end_if(rewriter, merge);
     rewrite_end_function(rewriter);
 }
