@@ -204,7 +204,7 @@ void summary_print(FILE *file, Studies studies) {
         return;
     fprintf(file, "\n  %" PRIu64 " of %" PRIu64 " recorded barrier%s can be dropped",
             sums.verdicts[VERDICT_REMOVABLE], sums.barriers, plural(sums.barriers));
-    if (sums.timed && sums.verdicts[VERDICT_REMOVABLE]) {
+    if (sums.timed && sums.gain.ns[GAIN_HIGH] >= 1) {
         fputs(", saving ", file);
         gain_print(file, &sums.gain);
         fprintf(file, " of %s measured", duration_text(sums.measured).text);
