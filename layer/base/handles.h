@@ -44,6 +44,7 @@ typedef struct {
     VEC(char *) slabs;
     char *unused; // In the last slab.
     uint32_t unused_count;
+    char end_gap[64]; // And off that of the next table.
 } HandleTable;
 
 // Non-dispatchable handles are pointers or 64-bit numbers, depending on the platform.

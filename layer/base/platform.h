@@ -19,6 +19,10 @@ static inline void lock_release(Lock *lock) {
     pthread_mutex_unlock(lock);
 }
 
+static inline uintptr_t platform_thread_id(void) { // Never 0.
+    return (uintptr_t)pthread_self();
+}
+
 uint64_t platform_now_ns(void); // CLOCK_MONOTONIC
 uint32_t platform_process_id(void);
 const char *platform_program_name(void);

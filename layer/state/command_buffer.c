@@ -154,7 +154,7 @@ void bind_sets(CommandBuffer *buffer, PointMask points, uint32_t first, uint32_t
                const VkDescriptorSet *sets, uint32_t offset_count, const uint32_t *offsets) {
     uint32_t used = 0;
     for (uint32_t i = 0; i < count; i++) {
-        DescriptorSet *set = FIND(buffer->device->descriptor_sets, sets[i]);
+        DescriptorSet *set = descriptor_set_find(buffer->device, sets[i]);
         uint32_t dynamic = set && set->layout ? set->layout->dynamic_count : 0;
         EACH_BIT (point, points) {
             BoundSet *bound = bound_set(buffer, point, first + i);

@@ -23,7 +23,7 @@ static void free_set(Device *device, DescriptorSet *set) {
         if (set->pool)
             DL_DELETE(set->pool->sets, set);
     }
-    handles_destroy(&device->descriptor_sets, set->object.handle);
+    handles_destroy(set->shard, set->object.handle);
 }
 
 static void empty_pool(void *object) {
@@ -46,13 +46,13 @@ void descriptors_init(Device *device) {
     handles_init(&device->pipeline_layouts, (ObjectType){sizeof(PipelineLayout)});
     handles_init(&device->templates, (ObjectType){sizeof(UpdateTemplate), 0, release_template});
     handles_init(&device->descriptor_pools, (ObjectType){sizeof(DescriptorPool), 0, empty_pool});
-    handles_init(&device->descriptor_sets,
-                 (ObjectType){sizeof(DescriptorSet), sizeof(Descriptors), NULL, free_descriptors});
+    shards_init(&device->descriptor_sets,
+                (ObjectType){sizeof(DescriptorSet), sizeof(Descriptors), NULL, free_descriptors});
 }
 
 void descriptors_free(Device *device) {
     handles_free(&device->descriptor_pools);
-    handles_free(&device->descriptor_sets);
+    shards_free(&device->descriptor_sets);
     handles_free(&device->templates);
     handles_free(&device->pipeline_layouts);
     handles_free(&device->set_layouts);
@@ -190,9 +190,10 @@ void descriptor_sets_allocate(Device *device, const VkDescriptorSetAllocateInfo 
     const VkDescriptorSetVariableDescriptorCountAllocateInfo *variable =
         CHAINED(info, DESCRIPTOR_SET_VARIABLE_DESCRIPTOR_COUNT_ALLOCATE_INFO);
     DescriptorPool *pool = FIND(device->descriptor_pools, info->descriptorPool);
+    HandleTable *shard = shards_own(&device->descriptor_sets);
     for (uint32_t i = 0; pool && i < info->descriptorSetCount; i++) {
         const SetLayout *layout = find_layout(device, info->pSetLayouts[i]);
-        DescriptorSet *set = layout ? CREATE(device->descriptor_sets, handles[i]) : NULL;
+        DescriptorSet *set = layout ? CREATE(*shard, handles[i]) : NULL;
         if (!set)
             continue;
         uint32_t count = layout->descriptor_count;
@@ -205,6 +206,7 @@ void descriptor_sets_allocate(Device *device, const VkDescriptorSetAllocateInfo 
         descriptors_restart(&set->descriptors, count);
         set->layout = layout;
         set->pool = pool;
+        set->shard = shard;
         if (pool->sets) {
             atomic_store_explicit(&pool->sets->follower, set->object.handle, memory_order_relaxed);
             atomic_store_explicit(&pool->sets->follower_descriptors, set->descriptors.items,
@@ -215,7 +217,7 @@ void descriptor_sets_allocate(Device *device, const VkDescriptorSetAllocateInfo 
 }
 
 void descriptor_set_free(Device *device, VkDescriptorSet handle) {
-    DescriptorSet *set = FIND(device->descriptor_sets, handle);
+    DescriptorSet *set = descriptor_set_find(device, handle);
     if (set)
         free_set(device, set);
 }

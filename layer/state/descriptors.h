@@ -37,6 +37,7 @@ struct DescriptorSet {
     Object object;
     Descriptors descriptors;
     const SetLayout *layout;
+    HandleTable *shard;
     struct DescriptorPool *pool;
     DescriptorSet *prev, *next;
     _Atomic bool has_wildcards;
@@ -45,15 +46,18 @@ struct DescriptorSet {
     const Descriptor *_Atomic follower_descriptors;
 };
 
+static inline DescriptorSet *descriptor_set_find(Device *device, VkDescriptorSet handle) {
+    return shards_find(&device->descriptor_sets, HANDLE_VALUE(handle));
+}
+
 // Sets tend to be written and bound in the order of their allocation, each once a frame, by when
 // they have left the cache.
-static inline void prefetch_follower(Device *device, const DescriptorSet *set) {
+static inline void prefetch_follower(const DescriptorSet *set) {
     const Descriptor *items =
         atomic_load_explicit(&set->follower_descriptors, memory_order_relaxed);
     if (!items)
         return;
-    handles_prefetch(&device->descriptor_sets,
-                     atomic_load_explicit(&set->follower, memory_order_relaxed));
+    handles_prefetch(set->shard, atomic_load_explicit(&set->follower, memory_order_relaxed));
     __builtin_prefetch(set + 1);
     __builtin_prefetch(&set[1].follower);
     __builtin_prefetch(items);
@@ -93,9 +97,9 @@ typedef struct {
 } WriteTarget;
 
 static inline WriteTarget set_target(Device *device, VkDescriptorSet handle) {
-    DescriptorSet *set = FIND(device->descriptor_sets, handle);
+    DescriptorSet *set = descriptor_set_find(device, handle);
     if (set)
-        prefetch_follower(device, set);
+        prefetch_follower(set);
     return set ? (WriteTarget){set->layout, &set->descriptors, set} : (WriteTarget){0};
 }
 

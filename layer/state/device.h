@@ -4,7 +4,7 @@
 #include <vulkan/vk_layer.h>
 #include <vulkan_commands.h>
 
-#include "base/handles.h"
+#include "base/sharded_handles.h"
 #include "state/listener.h"
 #include "state/repeats.h"
 #include "sync/engine.h"
@@ -77,7 +77,8 @@ struct Device {
     DeviceFunctions next;
 
     HandleTable memories, buffers, images, buffer_views, image_views, swapchains;
-    HandleTable set_layouts, pipeline_layouts, templates, descriptor_pools, descriptor_sets;
+    HandleTable set_layouts, pipeline_layouts, templates, descriptor_pools;
+    ShardedTable descriptor_sets;
     HandleTable modules, pipelines, shader_objects, render_passes, framebuffers, query_pools;
     HandleTable command_pools, command_buffers, queues, semaphores, fences, events;
     _Atomic uint64_t next_address;

@@ -5,8 +5,8 @@
 
 #include <cmocka.h>
 
-#include "base/handles.h"
 #include "base/hash.h"
+#include "base/sharded_handles.h"
 #include "sync/access.h"
 
 enum { KEYS = 3000, ROUNDS = 200000 };
@@ -99,9 +99,46 @@ static void patterns_meet_when_they_share_an_address(void **state) {
     }
 }
 
+enum { CREATORS = HANDLE_SHARDS + 3 };
+
+static ShardedTable sharded;
+static pthread_barrier_t all_created;
+
+// Returns the shard of its object. The threads live together, so that no two have one id.
+static void *create_one(void *handle) {
+    HandleTable *shard = shards_own(&sharded);
+    handles_create(shard, *(uint64_t *)handle);
+    pthread_barrier_wait(&all_created);
+    return shard;
+}
+
+static void any_thread_finds_what_others_put_in_their_shards(void **state) {
+    (void)state;
+    shards_init(&sharded, (ObjectType){sizeof(Object)});
+    pthread_barrier_init(&all_created, NULL, CREATORS);
+    pthread_t threads[CREATORS];
+    uint64_t handles[CREATORS], used = 0;
+    for (uint32_t i = 0; i < CREATORS; i++) {
+        handles[i] = i + 1;
+        assert_int_equal(pthread_create(&threads[i], NULL, create_one, &handles[i]), 0);
+    }
+    for (uint32_t i = 0; i < CREATORS; i++) {
+        void *shard;
+        pthread_join(threads[i], &shard);
+        used |= BIT((HandleTable *)shard - sharded.shards);
+        const Object *object = shards_find(&sharded, handles[i]);
+        assert_true(object && object->handle == handles[i]);
+        handles_destroy(shard, handles[i]);
+        assert_null(shards_find(&sharded, handles[i]));
+    }
+    assert_int_equal(used, BIT(HANDLE_SHARDS) - 1);
+    shards_free(&sharded);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(range_map_keeps_its_order), cmocka_unit_test(handles_survive_churn),
+        cmocka_unit_test(any_thread_finds_what_others_put_in_their_shards),
         cmocka_unit_test(a_repeated_handle_lives_until_its_last_destruction),
         cmocka_unit_test(patterns_meet_when_they_share_an_address)};
     return cmocka_run_group_tests(tests, NULL, NULL);
