@@ -1,8 +1,8 @@
 // What all hooks share. A hook keeps the command's name, records it, and forwards it unchanged.
 #pragma once
 
-#include "active/active.h"
 #include "hooks/registry.h"
+#include "hooks/to_active.h"
 #include "state/command_buffer.h"
 
 typedef struct {

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "active/active.h"
 #include "active/instrument/instrument.h"
 #include "active/observe/observe.h"
 #include "active/occupancy/queries.h"
@@ -12,6 +11,7 @@
 #include "base/memory_file.h"
 #include "base/settings_table.h"
 #include "hooks/registry.h"
+#include "hooks/to_active.h"
 #include "report/barrier_findings.h"
 #include "state/chain.h"
 #include "state/queue.h"

@@ -161,6 +161,14 @@ def test_waiting_after_each_submission_stalls(lab, wait):
     assert 'the mapped buffer "A"' in advice["evidence"]
 
 
+@pytest.mark.uninstrumented
+def test_the_summary_tells_like_advice_apart_by_a_caller(lab):
+    trips = "repeat 20 { fill A; submit; %s }"
+    result = lab.play(f"{trips % 'wait queue'}; {trips % 'label x { wait queue }'}")
+    assert "from verb_repeat" in result.stderr
+    assert "from verb_label" in result.stderr
+
+
 @pytest.mark.parametrize(
     "scenario",
     [

@@ -1,4 +1,4 @@
-#include "active/active.h"
+#include "hooks/to_active.h"
 
 #include "active/filter.h"
 #include "active/insert.h"
