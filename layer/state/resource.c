@@ -28,6 +28,11 @@ static void release_memory(void *object) {
     lock_acquire(&memory->device->memory_lock);
     for (Resource *buffer = memory->buffers; buffer; buffer = buffer->next)
         buffer->memory = NULL;
+    // The driver may give their device addresses to other memory now, so no cache may keep them.
+    for (Resource *buffer = memory->buffers; buffer; buffer = buffer->next) {
+        pointers_remove(buffer);
+        buffer->shares_device_addresses = buffer->device_address != 0;
+    }
     for (Resource *image = memory->images; image; image = image->next)
         image->memory = NULL;
     memory->host_pointer = NULL;

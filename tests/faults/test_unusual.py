@@ -117,6 +117,17 @@ def test_sparse_memory(lab, settings):
     assert aliased.races or "sparse_binding" in [i["kind"] for i in aliased.report["not_checked"]]
 
 
+@pytest.mark.parametrize("access", ["static", "observed"])
+def test_a_buffer_that_outlives_its_memory_gives_up_its_device_addresses(lab, access):
+    read = "dispatch copy_pointer pointer@Z pointer@B; submit; wait queue"
+    scenario = (
+        f"fill B; barrier; repeat 8 {{ buffer Z; fill Z; {read}; destroy Z memory=1 keep=1 }}"
+    )
+    result = lab.play(scenario, access=access)
+    assert result.verdict == "certain RAW"
+    assert sum(race["count"] for race in result.races) == 8
+
+
 def test_a_device_group_is_neither_judged_for_certain_nor_relaxed(lab):
     scenario = f"device group=1; {RACE}; barrier; fill C; barrier; fill D"
     result = lab.play(scenario, mode="relax", **CARELESS)

@@ -85,8 +85,10 @@ VERB(destroy) {
     Object *object = find(p, word(s, 0));
     if (!object)
         reject(s, "no such object");
-    destroy(p, object);
+    if (!number_option(s, "keep", 0))
+        destroy(p, object);
     object->name[0] = 0;
+    object->mapped = NULL;
     if (number_option(s, "memory", 0))
         destroy(p, object->memory);
 }
