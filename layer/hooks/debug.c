@@ -25,24 +25,19 @@ static void begin_label(CommandBuffer *buffer, const char *text) {
         buffer->label = log_add_label(buffer->log, buffer->label, text);
 }
 
-// These hooks are also handed out through the instance, and so reach devices that are not tracked.
-#define NEXT(handle, name)                                                                \
-    (device ? device->next.name                                                           \
-            : (PFN_vk##name)device_entry(handle)->next_proc(device_entry(handle)->handle, \
-                                                            "vk" #name))
-
+// The hooks of debug utils also reach devices that are not tracked.
 RESULT_HOOK SetDebugUtilsObjectNameEXT(VkDevice handle, const VkDebugUtilsObjectNameInfoEXT *info) {
     Device *device = device_of(handle);
     if (device)
         set_name(device, info->objectType, info->objectHandle, info->pObjectName);
-    PFN_vkSetDebugUtilsObjectNameEXT next = NEXT(handle, SetDebugUtilsObjectNameEXT);
+    PFN_vkSetDebugUtilsObjectNameEXT next = device_entry(handle)->next.SetDebugUtilsObjectNameEXT;
     return next ? next(handle, info) : VK_SUCCESS;
 }
 
 VOID_HOOK CmdBeginDebugUtilsLabelEXT(VkCommandBuffer handle, const VkDebugUtilsLabelEXT *label) {
     Device *device = device_of(handle);
     begin_label(device ? command_buffer_find(device, handle) : NULL, label->pLabelName);
-    PFN_vkCmdBeginDebugUtilsLabelEXT next = NEXT(handle, CmdBeginDebugUtilsLabelEXT);
+    PFN_vkCmdBeginDebugUtilsLabelEXT next = device_entry(handle)->next.CmdBeginDebugUtilsLabelEXT;
     if (next)
         next(handle, label);
 }
@@ -52,7 +47,7 @@ VOID_HOOK CmdEndDebugUtilsLabelEXT(VkCommandBuffer handle) {
     CommandBuffer *buffer = device ? command_buffer_find(device, handle) : NULL;
     if (buffer)
         command_buffer_end_label(buffer);
-    PFN_vkCmdEndDebugUtilsLabelEXT next = NEXT(handle, CmdEndDebugUtilsLabelEXT);
+    PFN_vkCmdEndDebugUtilsLabelEXT next = device_entry(handle)->next.CmdEndDebugUtilsLabelEXT;
     if (next)
         next(handle);
 }

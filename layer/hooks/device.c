@@ -76,7 +76,7 @@ VOID_HOOK DestroyDevice(VkDevice handle, const VkAllocationCallbacks *allocator)
     if (!entry)
         return;
     Device *device = entry->device;
-    PFN_vkDestroyDevice next_destroy = entry->next_destroy;
+    PFN_vkDestroyDevice next_destroy = entry->next.DestroyDevice;
     if (device)
         instrument_detach(device);
     registry_remove_device(entry);
@@ -96,7 +96,7 @@ VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL GetDeviceProcAddr(VkDevice handle, cons
     if (!entry)
         return NULL;
     PFN_vkVoidFunction hook = hooks_find(own, name);
-    PFN_vkVoidFunction next = hook ? hook : entry->next_proc(handle, name);
+    PFN_vkVoidFunction next = hook ? hook : entry->next.GetDeviceProcAddr(handle, name);
     if (hook || !next || !entry->device)
         return next;
     for (size_t i = 0; i < COUNT_OF(TABLES) && !hook; i++)
@@ -182,8 +182,8 @@ VKAPI_ATTR VkResult VKAPI_CALL CreateDevice(VkPhysicalDevice physical,
     const Instance *instance = instance_of(physical);
     if (!link || !instance)
         return VK_ERROR_INITIALIZATION_FAILED;
-    DeviceEntry entry = {.device = device_create(),
-                         .next_proc = link->u.pLayerInfo->pfnNextGetDeviceProcAddr};
+    PFN_vkGetDeviceProcAddr next_proc = link->u.pLayerInfo->pfnNextGetDeviceProcAddr;
+    DeviceEntry entry = {.device = device_create(), .next.GetDeviceProcAddr = next_proc};
     PFN_vkCreateDevice create = (PFN_vkCreateDevice)link->u.pLayerInfo->pfnNextGetInstanceProcAddr(
         instance->handle, "vkCreateDevice");
     link->u.pLayerInfo = link->u.pLayerInfo->pNext;
@@ -202,10 +202,12 @@ VKAPI_ATTR VkResult VKAPI_CALL CreateDevice(VkPhysicalDevice physical,
     if (device && result != VK_SUCCESS)
         observe_forget(device);
     if (result == VK_SUCCESS) {
-        entry.next_destroy = (PFN_vkDestroyDevice)entry.next_proc(*handle, "vkDestroyDevice");
+#define X(name) entry.next.name = (PFN_vk##name)next_proc(*handle, "vk" #name);
+        ALWAYS_HOOKED(X)
+#undef X
         if (device) {
             device->handle = *handle;
-            load_functions(device, entry.next_proc);
+            load_functions(device, next_proc);
             process_attach(device);
             note_device_group(device, info);
         } else {
@@ -220,7 +222,7 @@ VKAPI_ATTR VkResult VKAPI_CALL CreateDevice(VkPhysicalDevice physical,
         instrument_detach(device);
         device_destroy(device);
     }
-    if (entry.next_destroy)
-        entry.next_destroy(*handle, allocator);
+    if (entry.next.DestroyDevice)
+        entry.next.DestroyDevice(*handle, allocator);
     return result;
 }

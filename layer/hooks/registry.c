@@ -14,10 +14,8 @@ bool registry_add_device(VkDevice handle, const DeviceEntry *given) {
         entry++;
     bool found = entry < device_entries + MAX_DEVICES;
     if (found) {
-        entry->handle = handle;
         entry->device = given->device;
-        entry->next_proc = given->next_proc;
-        entry->next_destroy = given->next_destroy;
+        entry->next = given->next;
         entry->process = platform_process_id();
         entry->key = dispatch_key(handle);
     }

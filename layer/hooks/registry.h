@@ -6,13 +6,23 @@
 
 enum { MAX_DEVICES = 1024, MAX_INSTANCES = 1024 };
 
+// The commands whose hooks also run for a device that is not tracked: the loader may take those of
+// debug utils from the instance.
+#define ALWAYS_HOOKED(X)          \
+    X(SetDebugUtilsObjectNameEXT) \
+    X(CmdBeginDebugUtilsLabelEXT) X(CmdEndDebugUtilsLabelEXT) X(DestroyDevice)
+
 // Static, so that a lack of memory cannot break the chain of layers.
 typedef struct {
     void *_Atomic key;
-    VkDevice handle;
-    Device *device; // NULL if memory ran out: no command is hooked then.
-    PFN_vkGetDeviceProcAddr next_proc;
-    PFN_vkDestroyDevice next_destroy;
+    Device *device; // NULL if memory ran out: no other command is hooked then.
+    // Looked up in vkCreateDevice. Later the loader's lookup races with vkDestroyDevice.
+    struct {
+        PFN_vkGetDeviceProcAddr GetDeviceProcAddr;
+#define X(name) PFN_vk##name name;
+        ALWAYS_HOOKED(X)
+#undef X
+    } next;
     uint32_t process; // A forked child leaves its parent's devices alone.
 } DeviceEntry;
 
