@@ -7,6 +7,11 @@
 
 enum { MAX_EXTENSIONS = 1024, MAX_ENABLED = 32 };
 
+// The loader walks its list of devices to look a command up or to name an object, but changes the
+// list without that lock (Vulkan-Loader issue 2018). Readers do not order each other, so
+// ThreadSanitizer still sees the threads' work as concurrent.
+static pthread_rwlock_t loader_devices = PTHREAD_RWLOCK_INITIALIZER;
+
 // Enabled where the driver has them, each with every feature of its structure.
 static const struct {
     const char *name; // NULL for a core version.
@@ -194,7 +199,9 @@ static void create_device(Device *d, Statement *s) {
                                            (VkPhysicalDevice[]){d->physical, d->physical}};
     if (number_option(s, "group", 0))
         info.pNext = &group;
+    pthread_rwlock_wrlock(&loader_devices);
     CHECK(vkCreateDevice(d->physical, &info, NULL, &d->handle));
+    pthread_rwlock_unlock(&loader_devices);
     for (uint32_t family = 0; family < info.queueCreateInfoCount; family++)
         for (uint32_t i = 0; i < queues[family].queueCount; i++) {
             Queue *queue = &d->queues[d->queue_count++];
@@ -231,7 +238,9 @@ Device *device_open(Statement *s, const Device *instance_of) {
 }
 
 void device_close(Device *d) {
+    pthread_rwlock_wrlock(&loader_devices);
     vkDestroyDevice(d->handle, NULL);
+    pthread_rwlock_unlock(&loader_devices);
     if (d->messenger)
         ((PFN_vkDestroyDebugUtilsMessengerEXT)vkGetInstanceProcAddr(
             d->instance, "vkDestroyDebugUtilsMessengerEXT"))(d->instance, d->messenger, NULL);
@@ -253,21 +262,40 @@ VkDevice device(Player *p) {
     return p->device->handle;
 }
 
+static PFN_vkVoidFunction find_command(VkDevice handle, const char *name) {
+    pthread_rwlock_rdlock(&loader_devices);
+    PFN_vkVoidFunction function = vkGetDeviceProcAddr(handle, name);
+    pthread_rwlock_unlock(&loader_devices);
+    return function;
+}
+
 PFN_vkVoidFunction device_function(Player *p, const char *name) {
     VkDevice handle = device(p);
     const char *suffixes[] = {p->device->prefer_aliases ? "KHR" : "", "", "KHR", "EXT"};
     for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
         char full[MAX_NAME];
         snprintf(full, sizeof(full), "%s%s", name, suffixes[i]);
-        PFN_vkVoidFunction function = vkGetDeviceProcAddr(handle, full);
+        PFN_vkVoidFunction function = find_command(handle, full);
         if (function)
             return function;
     }
     unsupported(name);
 }
 
+void publish_name(Player *p, const Object *object, const char *name) {
+    VkDebugUtilsObjectNameInfoEXT info = {VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT,
+                                          .objectType = object->type,
+                                          .objectHandle = object->handle, .pObjectName = name};
+    if (!p->device->debug_utils)
+        return;
+    PFN_vkSetDebugUtilsObjectNameEXT set_name = VK(SetDebugUtilsObjectNameEXT);
+    pthread_rwlock_rdlock(&loader_devices);
+    CHECK(set_name(device(p), &info));
+    pthread_rwlock_unlock(&loader_devices);
+}
+
 VERB(print_command) {
-    printf("command %s %d\n", word(s, 0), vkGetDeviceProcAddr(device(p), word(s, 0)) != NULL);
+    printf("command %s %d\n", word(s, 0), find_command(device(p), word(s, 0)) != NULL);
 }
 
 VERB(print_tools) {

@@ -19,14 +19,6 @@ Object *find(const Player *p, const char *name) {
     return object;
 }
 
-void publish_name(Player *p, const Object *object, const char *name) {
-    VkDebugUtilsObjectNameInfoEXT info = {VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT,
-                                          .objectType = object->type,
-                                          .objectHandle = object->handle, .pObjectName = name};
-    if (p->device->debug_utils)
-        CHECK(VK(SetDebugUtilsObjectNameEXT)(device(p), &info));
-}
-
 static void destroy(Player *p, Object *object) {
     if (!object->handle || object->borrowed)
         return;

@@ -115,11 +115,11 @@ void device_close(Device *device);
 // A command of a later version or an extension, by its name without vk and the vendor's suffix.
 #define VK(name) ((PFN_vk##name)device_function(p, "vk" #name))
 PFN_vkVoidFunction device_function(Player *p, const char *name);
+void publish_name(Player *p, const Object *object, const char *name);
 
 // objects.c
 Object *keep(Player *p, VkObjectType type, const char *name); // `name` may be NULL.
 Object *find(const Player *p, const char *name);
-void publish_name(Player *p, const Object *object, const char *name);
 void destroy_objects(Player *p);
 
 // resources.c
