@@ -6,14 +6,16 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/macros.h"
 #include "base/vec.h"
 
 typedef struct {
     uint64_t begin, end;
 } Range;
 
+// One comparison, so that a branch on it is predictable.
 static inline bool ranges_overlap(Range a, Range b) {
-    return a.begin < b.end && b.begin < a.end;
+    return MAX(a.begin, b.begin) < MIN(a.end, b.end);
 }
 
 enum { RANGE_LEAF_ITEMS = 32, RANGE_HINT_BITS = 10 };

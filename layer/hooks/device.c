@@ -162,8 +162,7 @@ static void read_properties(Device *device, const VkDeviceCreateInfo *info) {
 }
 
 static void note_device_group(Device *device, const VkDeviceCreateInfo *info) {
-    const VkDeviceGroupDeviceCreateInfo *group = CHAINED(info, DEVICE_GROUP_DEVICE_CREATE_INFO);
-    if (!group || group->physicalDeviceCount < 2)
+    if (!is_device_group(info))
         return;
     lock_acquire(&device->lock);
     device_lose_coverage(device, "device_group",

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stdbool.h>
 #include <vulkan/vulkan_core.h>
 
 static inline const void *chain_find(const void *next, VkStructureType type) {
@@ -11,3 +12,8 @@ static inline const void *chain_find(const void *next, VkStructureType type) {
 
 // The structure of type VK_STRUCTURE_TYPE_<type> in the pNext chain of `info`, or NULL.
 #define CHAINED(info, type) chain_find((info)->pNext, VK_STRUCTURE_TYPE_##type)
+
+static inline bool is_device_group(const VkDeviceCreateInfo *info) {
+    const VkDeviceGroupDeviceCreateInfo *group = CHAINED(info, DEVICE_GROUP_DEVICE_CREATE_INFO);
+    return group && group->physicalDeviceCount > 1;
+}

@@ -58,8 +58,9 @@ static inline void prefetch_follower(const DescriptorSet *set) {
     if (!items)
         return;
     handles_prefetch(set->shard, atomic_load_explicit(&set->follower, memory_order_relaxed));
-    __builtin_prefetch(set + 1);
-    __builtin_prefetch(&set[1].follower);
+    uintptr_t next = (uintptr_t)(set + 1); // May lie past the slab, where no pointer may point.
+    __builtin_prefetch((const void *)next);
+    __builtin_prefetch((const void *)(next + offsetof(DescriptorSet, follower)));
     __builtin_prefetch(items);
     __builtin_prefetch((const char *)items + 64);
 }

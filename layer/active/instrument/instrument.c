@@ -12,9 +12,7 @@ Instrument *instrument_of(const void *handle) {
 }
 
 const char *instrument_request(DeviceRequest *request) {
-    const VkDeviceGroupDeviceCreateInfo *group =
-        CHAINED(&request->info, DEVICE_GROUP_DEVICE_CREATE_INFO);
-    return group && group->physicalDeviceCount > 1 ? "a physical device of its own" : NULL;
+    return is_device_group(&request->info) ? "a physical device of its own" : NULL;
 }
 
 const char *instrument_request_twins(DeviceRequest *request) {

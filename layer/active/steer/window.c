@@ -26,11 +26,6 @@ static inline bool follows_earlier(const Window *window, ClassMask classes, bool
     return true;
 }
 
-// One comparison, so that the branch is predictable.
-static inline bool meet(Range a, Range b) {
-    return MAX(a.begin, b.begin) < MIN(a.end, b.end);
-}
-
 static inline bool conflict_where_they_meet(const Access *earlier, const Access *later,
                                             bool is_overtaking) {
     if (LIKELY(!(earlier->family | earlier->stride | later->stride)))
@@ -43,13 +38,13 @@ static inline bool conflict_where_they_meet(const Access *earlier, const Access 
 // Adds the classes that `access` conflicts with. False if there are too many to look at.
 static ALWAYS_INLINE bool scan(const WindowSide *side, const Access *all, const Access *access,
                                bool is_overtaking, ClassMask *classes) {
-    if (!meet(side->hull, access->range))
+    if (!ranges_overlap(side->hull, access->range))
         return true;
     if (UNLIKELY(side->count > WINDOW_ENTRIES))
         return false;
     for (uint32_t i = 0; i < side->count; i++) {
         const WindowEntry *entry = &side->entries[i];
-        if (meet(entry->range, access->range) &&
+        if (ranges_overlap(entry->range, access->range) &&
             conflict_where_they_meet(&all[entry->access], access, is_overtaking))
             *classes |= BIT(all[entry->access].access_class);
     }
