@@ -8,7 +8,7 @@
 
 // The second limit leaves too few steps to run out of registers.
 static const uint32_t STEP_LIMITS[] = {16384, PROGRAM_MAX_REGISTERS / 4};
-enum { MAX_COUNTED_GUARDS = 64, NS_PER_SLOT = 5, NS_PER_STEP = 4 };
+enum { MAX_COUNTED_GUARDS = 64, NS_PER_SLOT = 5, NS_PER_PROGRAM_SLOT = 20, NS_PER_STEP = 5 };
 
 struct Plan {
     PlanInfo info;
@@ -118,9 +118,9 @@ static void summarize(Plan *plan) {
         if (info->slots[slot].target == TARGET_ADDRESS)
             info->push_bytes = MAX(info->push_bytes, info->slots[slot].pointer_offset + 8);
     }
-    info->cost = info->slot_count * NS_PER_SLOT;
-    if (!plan->all_linear)
-        info->cost = info->cost * 2 + plan->bounds.steps.count * NS_PER_STEP;
+    info->cost = plan->all_linear ? info->slot_count * NS_PER_SLOT
+                                  : info->slot_count * NS_PER_PROGRAM_SLOT +
+                                        plan->bounds.steps.count * NS_PER_STEP;
 }
 
 // Returns why it failed, or NULL.
