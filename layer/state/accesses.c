@@ -12,8 +12,23 @@ static bool fit(uint32_t *begin, uint32_t *end, uint32_t size, uint32_t room) {
     return true;
 }
 
-static void add_level(Log *log, const Descriptor *view, uint32_t plane, uint32_t level, Box box,
-                      Access access) {
+// Member by member: a copy of a whole that was just put together would stall on its loads.
+static inline void add_access(Log *log, const Resource *image, Range range, Range bound,
+                              uint32_t width, AccessKind kind) {
+    if (!VEC_RESERVE(log->accesses, 1))
+        return;
+    Access *access = &log->accesses.items[log->accesses.count++];
+    access->range = range;
+    access->bound = bound;
+    access->stride = width && width < image->shape.width ? image->shape.width : 0;
+    access->width = width;
+    access->resource = image->id;
+    access->texel_bytes = 0;
+    set_kind(access, kind);
+}
+
+static inline void add_level(Log *log, const Descriptor *view, uint32_t plane, uint32_t level,
+                             Box box, AccessKind kind) {
     const Resource *image = view->resource;
     const Subresources *part = &view->subresources;
     uint32_t width = image->shape.width, height = image->shape.height;
@@ -25,22 +40,19 @@ static void add_level(Log *log, const Descriptor *view, uint32_t plane, uint32_t
         return;
     uint64_t slice_size = (uint64_t)width * height;
     uint64_t origin = image_address(image, plane, level, part->first_slice);
-    access.bound = (Range){origin, origin + part->slice_count * slice_size};
-    access.width = box.x_end - box.x_begin;
-    access.stride = access.width < width ? width : 0;
+    Range bound = {origin, origin + part->slice_count * slice_size};
     uint32_t step = box.slice_end - box.slice_begin;
     if (box.y_end - box.y_begin < height) {
         if (step > MAX_SEPARATE_SLICES)
-            access.flags &= ~ACCESS_EXACT;
+            kind.flags &= ~ACCESS_EXACT;
         else
             step = 1;
     }
     for (uint64_t slice = box.slice_begin; slice < box.slice_end; slice += step) {
-        access.range.begin =
-            origin + slice * slice_size + (uint64_t)box.y_begin * width + box.x_begin;
-        access.range.end = origin + (slice + step - 1) * slice_size +
-                           (uint64_t)(box.y_end - 1) * width + box.x_end;
-        (void)VEC_PUSH(log->accesses, access);
+        Range range = {origin + slice * slice_size + (uint64_t)box.y_begin * width + box.x_begin,
+                       origin + (slice + step - 1) * slice_size +
+                           (uint64_t)(box.y_end - 1) * width + box.x_end};
+        add_access(log, image, range, bound, box.x_end - box.x_begin, kind);
     }
 }
 
@@ -57,29 +69,22 @@ static void join_last(Log *log, uint32_t first) {
     }
 }
 
-void log_add_texels(Log *log, const Descriptor *view, Box box, AccessKind kind) {
+void log_add_texels(Log *log, const Descriptor *view, const Box *box, AccessKind kind) {
     if (!descriptor_alive(view))
         return;
     const Resource *image = view->resource;
     const Subresources *part = &view->subresources;
-    Access access = {.family = kind.family,
-                     .resource = image->id,
-                     .slot = kind.slot,
-                     .access_class = kind.access_class,
-                     .flags = kind.flags,
-                     .element = kind.element};
     uint32_t first = log->accesses.count;
     EACH_BIT (plane, part->plane_mask) {
-        for (uint32_t i = box.level_begin; i < MIN(box.level_end, part->level_count); i++) {
-            add_level(log, view, plane, part->first_level + i, box, access);
+        for (uint32_t i = box->level_begin; i < MIN(box->level_end, part->level_count); i++) {
+            add_level(log, view, plane, part->first_level + i, *box, kind);
             join_last(log, first);
         }
     }
     if (UNLIKELY(image->is_aliased) && log->accesses.count > first) {
-        access.range = access.bound = image->in_memory;
-        access.family = image->id;
-        access.flags = (access.flags & ~ACCESS_EXACT) | ACCESS_ALIAS;
-        (void)VEC_PUSH(log->accesses, access);
+        kind.family = image->id;
+        kind.flags = (kind.flags & ~ACCESS_EXACT) | ACCESS_ALIAS;
+        add_access(log, image, image->in_memory, image->in_memory, 0, kind);
     }
 }
 

@@ -23,6 +23,14 @@ typedef struct {
 #define WHOLE_BOX ((Box){0, UINT32_MAX, 0, UINT32_MAX, 0, UINT32_MAX, 0, UINT32_MAX})
 #define WHOLE_RANGE ((Range){0, UINT64_MAX})
 
+static inline void set_kind(Access *access, AccessKind kind) {
+    access->family = kind.family;
+    access->slot = kind.slot;
+    access->access_class = kind.access_class;
+    access->flags = kind.flags;
+    access->element = kind.element;
+}
+
 // `part` is relative to the descriptor's range. False if it has none of that, or is dead.
 static ALWAYS_INLINE bool set_bytes(Access *restrict access, const Descriptor *buffer, Range part,
                                     uint32_t stride, uint32_t width, AccessKind kind) {
@@ -36,13 +44,10 @@ static ALWAYS_INLINE bool set_bytes(Access *restrict access, const Descriptor *b
     access->bound = bound;
     access->stride = stride > width ? stride : 0;
     access->width = width;
-    access->family = kind.family;
     access->resource = buffer->resource->id;
-    access->slot = kind.slot;
-    access->access_class = kind.access_class;
-    access->flags = kind.flags | (past_end ? ACCESS_PAST_END : 0);
     access->texel_bytes = buffer->texel_bytes;
-    access->element = kind.element;
+    kind.flags |= past_end ? ACCESS_PAST_END : 0;
+    set_kind(access, kind);
     return true;
 }
 
@@ -54,7 +59,7 @@ static ALWAYS_INLINE void log_add_bytes(Log *log, const Descriptor *buffer, Rang
         log->accesses.count++;
 }
 
-void log_add_texels(Log *log, const Descriptor *view, Box box, AccessKind kind);
+void log_add_texels(Log *log, const Descriptor *view, const Box *box, AccessKind kind);
 
 // Calls `visit` on the address ranges of a descriptor, joining those that follow each other.
 void descriptor_each_range(const Descriptor *descriptor, void (*visit)(void *context, Range range),

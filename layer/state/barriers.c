@@ -54,12 +54,12 @@ static bool is_foreign(uint32_t family) {
 }
 
 // [synchronization-queue-transfers]
-static ALWAYS_INLINE void add_entry(CommandBuffer *buffer, Masks masks, Descriptor target,
+static ALWAYS_INLINE void add_entry(CommandBuffer *buffer, Masks masks, const Descriptor *target,
                                     uint32_t from, uint32_t to, bool transition) {
     bool transfers =
         from != to && (is_foreign(from) || is_foreign(to) ||
                        (from != VK_QUEUE_FAMILY_IGNORED && to != VK_QUEUE_FAMILY_IGNORED &&
-                        target.resource && !target.resource->is_concurrent));
+                        target->resource && !target->resource->is_concurrent));
     if (UNLIKELY(transfers)) {
         bool acquires = is_foreign(from) || to == buffer->pool->family;
         masks.src_access = acquires ? 0 : masks.src_access;
@@ -67,22 +67,27 @@ static ALWAYS_INLINE void add_entry(CommandBuffer *buffer, Masks masks, Descript
         // Both halves name a layout transition, and it happens once.
         transition &= !acquires || is_foreign(from);
     }
-    add_ranged(buffer->log, next_scope(buffer->log, masks), &target,
+    add_ranged(buffer->log, next_scope(buffer->log, masks), target,
                (transfers ? DEPENDENCY_OWNERSHIP : 0) | (transition ? DEPENDENCY_TRANSITION : 0));
 }
 
 // Entries of both versions have the same members, but for the stages.
-#define ADD_BUFFER_ENTRY(buffer, masks, entry)                                                     \
-    add_entry(buffer, masks,                                                                       \
-              buffer_descriptor(FIND((buffer)->device->buffers, (entry)->buffer), (entry)->offset, \
-                                (entry)->size),                                                    \
-              (entry)->srcQueueFamilyIndex, (entry)->dstQueueFamilyIndex, false)
-#define ADD_IMAGE_ENTRY(buffer, masks, entry)                                  \
-    add_entry(buffer, masks,                                                   \
-              image_descriptor(FIND((buffer)->device->images, (entry)->image), \
-                               &(entry)->subresourceRange),                    \
-              (entry)->srcQueueFamilyIndex, (entry)->dstQueueFamilyIndex,      \
-              (entry)->oldLayout != (entry)->newLayout)
+#define ADD_BUFFER_ENTRY(buffer, masks, entry)                                           \
+    do {                                                                                 \
+        Descriptor target;                                                               \
+        set_buffer_descriptor(&target, FIND((buffer)->device->buffers, (entry)->buffer), \
+                              (entry)->offset, (entry)->size);                           \
+        add_entry(buffer, masks, &target, (entry)->srcQueueFamilyIndex,                  \
+                  (entry)->dstQueueFamilyIndex, false);                                  \
+    } while (0)
+#define ADD_IMAGE_ENTRY(buffer, masks, entry)                                              \
+    do {                                                                                   \
+        Descriptor target;                                                                 \
+        set_image_descriptor(&target, FIND((buffer)->device->images, (entry)->image),      \
+                             &(entry)->subresourceRange);                                  \
+        add_entry(buffer, masks, &target, (entry)->srcQueueFamilyIndex,                    \
+                  (entry)->dstQueueFamilyIndex, (entry)->oldLayout != (entry)->newLayout); \
+    } while (0)
 #define MASKS(stages_from, src, dst, entry)                                  \
     ((Masks){(stages_from)->src, (stages_from)->dst, (entry)->srcAccessMask, \
              (entry)->dstAccessMask})

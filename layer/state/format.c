@@ -92,13 +92,6 @@ uint32_t format_plane_count(VkFormat format) {
     return planes ? planes : (uint32_t)__builtin_popcount(format_aspects(format));
 }
 
-uint32_t format_plane_mask(VkFormat format, VkImageAspectFlags aspects) {
-    uint32_t all = (1U << format_plane_count(format)) - 1;
-    if (all == 1 || aspects & VK_IMAGE_ASPECT_COLOR_BIT)
-        return all;
-    return all & (aspects / VK_IMAGE_ASPECT_DEPTH_BIT % 4 | aspects / VK_IMAGE_ASPECT_PLANE_0_BIT);
-}
-
 PlaneFormat format_plane(VkFormat format, uint32_t plane) {
     Planar info = planar(format);
     if (info.planes && plane)

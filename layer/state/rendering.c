@@ -13,7 +13,7 @@ Descriptor attachment_aspect(Descriptor view, VkImageAspectFlagBits aspect) {
     if (!descriptor_alive(&view) || !(format_aspects(view.resource->shape.format) & aspect))
         return (Descriptor){0};
     if (aspect != VK_IMAGE_ASPECT_COLOR_BIT) // The view's own aspects are then ignored.
-        view.subresources.plane_mask = format_plane_mask(view.resource->shape.format, aspect);
+        view.subresources.plane_mask = plane_mask(view.resource->shape.planes, aspect);
     return view;
 }
 
@@ -40,8 +40,8 @@ static void add_area(Log *log, const Graphics *graphics, const Descriptor *view,
     AccessKind kind = exactly(access_class);
     kind.flags = surely && !graphics->skips_layers ? kind.flags : 0;
     log_add_texels(log, view,
-                   (Box){x, x + graphics->area.extent.width, y, y + graphics->area.extent.height, 0,
-                         graphics->layers, 0, 1},
+                   &(Box){x, x + graphics->area.extent.width, y, y + graphics->area.extent.height,
+                          0, graphics->layers, 0, 1},
                    kind);
 }
 

@@ -3,7 +3,6 @@
 #include <utlist.h>
 
 #include "state/chain.h"
-#include "state/format.h"
 #include "state/pointers.h"
 
 // Beyond this many, the neighbours of a new resource in its memory are not all compared with it.
@@ -166,22 +165,6 @@ void resource_bind(Resource *resource, VkDeviceMemory handle, uint64_t offset) {
     lock_release(&resource->device->memory_lock);
 }
 
-Descriptor image_descriptor(const Resource *image, const VkImageSubresourceRange *range) {
-    if (!image)
-        return (Descriptor){0};
-    const ImageShape *shape = &image->shape;
-    uint32_t level = MIN(range->baseMipLevel, shape->levels);
-    uint32_t slice = shape->is_3d ? 0 : MIN(range->baseArrayLayer, shape->slices);
-    return (Descriptor){
-        .subresources = {(uint8_t)format_plane_mask(shape->format, range->aspectMask),
-                         (uint8_t)level, (uint8_t)MIN(range->levelCount, shape->levels - level),
-                         slice,
-                         shape->is_3d ? shape->slices
-                                      : MIN(range->layerCount, shape->slices - slice)},
-        .resource = image,
-        .generation = image->object.generation};
-}
-
 void buffer_view_create(Device *device, VkBufferView handle, const VkBufferViewCreateInfo *info) {
     View *view = CREATE(device->buffer_views, handle);
     if (!view)
@@ -236,13 +219,6 @@ void swapchain_add_images(Device *device, VkSwapchainKHR handle, const VkImage *
     for (uint32_t i = swapchain->images.count; i < count && VEC_PUSH(swapchain->images, images[i]);
          i++)
         image_create(device, images[i], &swapchain->image_info);
-}
-
-VkExtent3D image_extent(const ImageShape *shape, uint32_t plane, uint32_t level) {
-    PlaneFormat format = plane ? format_plane(shape->format, plane) : (PlaneFormat){0};
-    return (VkExtent3D){MAX(shape->width >> format.width_shift >> level, 1),
-                        MAX(shape->height >> format.height_shift >> level, 1),
-                        shape->is_3d ? MAX(shape->slices >> level, 1) : shape->slices};
 }
 
 Texel image_texel(const ImageShape *shape, uint64_t offset) {

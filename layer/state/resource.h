@@ -2,6 +2,7 @@
 #pragma once
 
 #include "state/device.h"
+#include "state/format.h"
 
 // Above this the address space holds the mirrors of state/wildcard.h.
 enum { ADDRESS_BITS = 56 };
@@ -129,7 +130,31 @@ static inline Descriptor descriptor_moved(const Descriptor *descriptor, uint32_t
 }
 
 // Clamped to the image, which may be NULL. Layers are ignored for a 3D image.
-Descriptor image_descriptor(const Resource *image, const VkImageSubresourceRange *range);
+static inline void set_image_descriptor(Descriptor *descriptor, const Resource *image,
+                                        const VkImageSubresourceRange *range) {
+    *descriptor = (Descriptor){0};
+    if (!image)
+        return;
+    const ImageShape *shape = &image->shape;
+    Subresources *part = &descriptor->subresources;
+    part->plane_mask = (uint8_t)plane_mask(shape->planes, range->aspectMask);
+    part->first_level = (uint8_t)MIN(range->baseMipLevel, shape->levels);
+    part->level_count =
+        (uint8_t)MIN(range->levelCount, (uint32_t)shape->levels - part->first_level);
+    part->first_slice = shape->is_3d ? 0 : MIN(range->baseArrayLayer, shape->slices);
+    part->slice_count =
+        shape->is_3d ? shape->slices : MIN(range->layerCount, shape->slices - part->first_slice);
+    descriptor->resource = image;
+    descriptor->generation = atomic_load_explicit(&image->object.generation, memory_order_relaxed);
+}
+
+static inline Descriptor image_descriptor(const Resource *image,
+                                          const VkImageSubresourceRange *range) {
+    Descriptor descriptor;
+    set_image_descriptor(&descriptor, image, range);
+    return descriptor;
+}
+
 Descriptor view_descriptor(HandleTable *views, uint64_t handle);
 
 static inline uint64_t image_address(const Resource *image, uint32_t plane, uint32_t level,
@@ -141,7 +166,12 @@ static inline uint64_t image_address(const Resource *image, uint32_t plane, uint
 }
 
 // The real size of a level; `depth` counts slices.
-VkExtent3D image_extent(const ImageShape *shape, uint32_t plane, uint32_t level);
+static inline VkExtent3D image_extent(const ImageShape *shape, uint32_t plane, uint32_t level) {
+    PlaneFormat format = plane ? format_plane(shape->format, plane) : (PlaneFormat){0};
+    return (VkExtent3D){MAX(shape->width >> format.width_shift >> level, 1),
+                        MAX(shape->height >> format.height_shift >> level, 1),
+                        shape->is_3d ? MAX(shape->slices >> level, 1) : shape->slices};
+}
 
 typedef struct {
     uint32_t plane, level, slice, y, x;

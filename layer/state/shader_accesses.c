@@ -74,7 +74,7 @@ static ALWAYS_INLINE void add_image(Log *log, const Descriptor *view, const Plan
             box.slice_end = usage.layer_axis == 1 ? region->y_end : region->z_end;
         }
     }
-    log_add_texels(log, view, box, kind);
+    log_add_texels(log, view, &box, kind);
 }
 
 static uint64_t scale(uint64_t texels, uint32_t bytes) {

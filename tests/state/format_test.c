@@ -38,11 +38,13 @@ static void planes_have_the_specified_blocks(void **state) {
 static void aspects_pick_planes(void **state) {
     (void)state;
     const VkFormat planar = VK_FORMAT_G8_B8_R8_3PLANE_420_UNORM;
-    assert_int_equal(format_plane_mask(planar, VK_IMAGE_ASPECT_COLOR_BIT), 7);
-    assert_int_equal(format_plane_mask(planar, VK_IMAGE_ASPECT_PLANE_2_BIT), 4);
-    assert_int_equal(format_plane_mask(VK_FORMAT_D16_UNORM_S8_UINT, VK_IMAGE_ASPECT_STENCIL_BIT),
-                     2);
-    assert_int_equal(format_plane_mask(VK_FORMAT_S8_UINT, VK_IMAGE_ASPECT_STENCIL_BIT), 1);
+    assert_int_equal(plane_mask(format_plane_count(planar), VK_IMAGE_ASPECT_COLOR_BIT), 7);
+    assert_int_equal(plane_mask(format_plane_count(planar), VK_IMAGE_ASPECT_PLANE_2_BIT), 4);
+    assert_int_equal(
+        plane_mask(format_plane_count(VK_FORMAT_D16_UNORM_S8_UINT), VK_IMAGE_ASPECT_STENCIL_BIT),
+        2);
+    assert_int_equal(plane_mask(format_plane_count(VK_FORMAT_S8_UINT), VK_IMAGE_ASPECT_STENCIL_BIT),
+                     1);
 }
 
 int main(void) {
