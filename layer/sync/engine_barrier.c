@@ -116,37 +116,87 @@ static bool older_writes_precede(const Engine *engine, const Timeline *timeline,
     return true;
 }
 
-// Buffer barriers that name every write still to be ordered do all that a global one would, and
-// that one needs no cells.
+// Buffer and image barriers that name every write still to be ordered do all that a global one
+// would, and that one needs no cells.
 static bool acts_globally(const Engine *engine, const Timeline *timeline,
                           const Dependency *dependencies, uint32_t count) {
     const Scope *scope = dependencies->scope;
     for (uint32_t i = 0; i < count; i++)
-        if (dependencies[i].scope != scope || dependencies[i].flags & DEPENDENCY_TRANSITION)
+        if (dependencies[i].scope != scope)
             return false;
     return backlog_window_within(&engine->backlogs[WRITES], dependencies, count) &&
            !scope->to_all_classes && older_writes_precede(engine, timeline, scope);
+}
+
+// The flags of the entries that are transitions.
+static unsigned transition_flags(const Dependency *dependencies, uint32_t count) {
+    unsigned flags = 0;
+    for (uint32_t i = 0; i < count; i++)
+        flags |= dependencies[i].flags & DEPENDENCY_TRANSITION ? dependencies[i].flags : 0;
+    return flags;
+}
+
+// For a barrier that acts globally. Its transitions race with nothing if it follows all past work,
+// so they can wait in the backlog as writes that it makes visible. False if they cannot.
+static bool backlog_transitions(Engine *engine, const Barrier *barrier,
+                                const Dependency *dependencies, uint32_t count) {
+    Timeline *timeline = barrier->timeline;
+    const Scope *scope = dependencies->scope;
+    need_lanes(engine, timeline, 0, BIT(CLASS_TRANSITION));
+    if (engine_failed(engine) || !make_backlog_room(engine, WRITES, count))
+        return false;
+    uint64_t source[MAX_LANES];
+    find_source(engine, barrier, scope->src_stages, scope->src_classes, source);
+    source[timeline->class_lanes[CLASS_TRANSITION]] = engine->position + 1;
+    for (uint32_t lane = 1; lane < engine->latest.count; lane++)
+        if (engine->latest.items[lane] && engine->latest.items[lane] >= source[lane])
+            return false;
+    Backlog *writes = &engine->backlogs[WRITES];
+    for (const Dependency *entry = dependencies; entry < dependencies + count; entry++) {
+        if (!(entry->flags & DEPENDENCY_TRANSITION))
+            continue;
+        Access write = transition_access(entry);
+        Backlogged *added = &writes->entries.items[writes->entries.count++];
+        added->range = entry->range;
+        set_use(&added->use, &write, timeline, engine->position, barrier->origin);
+    }
+    mark_latest(engine, timeline, BIT(CLASS_TRANSITION));
+    timeline_follow(timeline, scope, true, source, engine->timelines.lane_count);
+    return true;
+}
+
+static inline void apply_global(Engine *engine, const Barrier *barrier, const Scope *scope) {
+    if (LIKELY(scope == barrier->timeline->repeatable)) {
+        timeline_repeat(barrier->timeline, engine->position);
+        return;
+    }
+    apply_barrier(engine, barrier, &(Dependency){scope}, 1);
+    barrier->timeline->repeatable = scope;
+}
+
+static bool apply_as_global(Engine *engine, const Barrier *barrier, const Dependency *dependencies,
+                            uint32_t count) {
+    if (!count || barrier->events || !acts_globally(engine, barrier->timeline, dependencies, count))
+        return false;
+    unsigned flags = transition_flags(dependencies, count);
+    // In the backlog, one that is not compared with everything would not erase the past.
+    if (flags)
+        return !(flags & (DEPENDENCY_GRAPHICS | DEPENDENCY_MIRROR | DEPENDENCY_ALIAS)) &&
+               backlog_transitions(engine, barrier, dependencies, count);
+    apply_global(engine, barrier, dependencies->scope);
+    return true;
 }
 
 void engine_barrier(Engine *engine, Timeline *timeline, const Dependency *dependencies,
                     uint32_t count, const EventState *const *events, uint32_t event_count,
                     uint64_t origin) {
     engine->position++;
-    bool is_plain = count == 1 && !events && !(dependencies->flags & DEPENDENCY_RANGED);
-    Dependency global;
-    if (UNLIKELY(!is_plain) && count && !events &&
-        acts_globally(engine, timeline, dependencies, count)) {
-        global = (Dependency){dependencies->scope};
-        dependencies = &global;
-        count = 1;
-        is_plain = true;
-    }
-    if (LIKELY(is_plain && dependencies->scope == timeline->repeatable)) {
-        timeline_repeat(timeline, engine->position);
-    } else {
-        apply_barrier(engine, &(Barrier){timeline, events, event_count, origin}, dependencies,
-                      count);
-        timeline->repeatable = is_plain ? dependencies->scope : NULL;
+    const Barrier barrier = {timeline, events, event_count, origin};
+    if (LIKELY(count == 1 && !events && !(dependencies->flags & DEPENDENCY_RANGED))) {
+        apply_global(engine, &barrier, dependencies->scope);
+    } else if (!apply_as_global(engine, &barrier, dependencies, count)) {
+        apply_barrier(engine, &barrier, dependencies, count);
+        timeline->repeatable = NULL;
     }
     close_windows(engine);
 }

@@ -35,6 +35,12 @@ static inline void close_windows(Engine *engine) {
         engine->before_window.items[lane] = engine->latest.items[lane];
 }
 
+static inline bool make_backlog_room(Engine *engine, bool writes, uint32_t count) {
+    if (UNLIKELY(engine->backlogs[writes].entries.count + count > MAX_BACKLOG))
+        engine_shorten_backlog(engine, writes);
+    return VEC_RESERVE(engine->backlogs[writes].entries, count);
+}
+
 // Member by member: a copy of a whole that was just put together would stall on its loads.
 static inline void set_use(Use *restrict use, const Access *access, const Timeline *timeline,
                            uint64_t position, uint64_t origin) {

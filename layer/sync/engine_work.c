@@ -81,9 +81,7 @@ static inline bool follows_all_before_window(const Engine *engine, const Timelin
 static inline bool meets_window(const Backlog *backlog, const Access *access) {
     for (uint32_t i = backlog->window; i < backlog->entries.count; i++) {
         const Backlogged *other = &backlog->entries.items[i];
-        // One comparison, so that the branch is predictable.
-        if (UNLIKELY(MAX(other->range.begin, access->range.begin) <
-                     MIN(other->range.end, access->range.end)) &&
+        if (UNLIKELY(ranges_overlap(other->range, access->range)) &&
             may_conflict(other->range, &other->use, access))
             return true;
     }
@@ -170,12 +168,6 @@ static void remember_now(Engine *engine, const Timeline *timeline, const Access 
     close_windows(engine);
 }
 
-static inline bool make_room(Engine *engine, bool writes, uint32_t count) {
-    if (UNLIKELY(engine->backlogs[writes].entries.count + count > MAX_BACKLOG))
-        engine_shorten_backlog(engine, writes);
-    return VEC_RESERVE(engine->backlogs[writes].entries, count);
-}
-
 static ALWAYS_INLINE void add_to_backlogs(Engine *engine, const Timeline *timeline,
                                           const Access *accesses, uint32_t count, uint64_t position,
                                           uint64_t origin) {
@@ -198,8 +190,8 @@ void engine_work(Engine *engine, Timeline *timeline, const Access *accesses, uin
     if (UNLIKELY(engine_failed(engine) || !count))
         return;
     ClassMask classes = check_work(engine, timeline, accesses, count);
-    bool waits =
-        !engine->has_raced && make_room(engine, READS, count) && make_room(engine, WRITES, count);
+    bool waits = !engine->has_raced && make_backlog_room(engine, READS, count) &&
+                 make_backlog_room(engine, WRITES, count);
     mark_latest(engine, timeline, classes);
     if (UNLIKELY(!waits)) {
         remember_now(engine, timeline, accesses, count, origin);
@@ -215,7 +207,7 @@ void engine_work_unchecked(Engine *engine, Timeline *timeline, const Access *acc
         return;
     ClassMask classes = enter_window(engine, timeline, accesses, count);
     engine->timelines.failed |=
-        !make_room(engine, READS, count) || !make_room(engine, WRITES, count);
+        !make_backlog_room(engine, READS, count) || !make_backlog_room(engine, WRITES, count);
     mark_latest(engine, timeline, classes);
     if (LIKELY(!engine_failed(engine)))
         add_to_backlogs(engine, timeline, accesses, count, position, origin);

@@ -145,7 +145,15 @@ static void drop_needless(Cell *cell, const NewUse *new_use, bool adding) {
         remove_uses(cell, dropped);
 }
 
+// A read may wait in its backlog until after the transition that ends its history.
+static bool precedes_transition(const Cell *cell, const Use *use) {
+    return cell->count && cell->uses->access_class == CLASS_TRANSITION &&
+           cell->uses->position > use->position;
+}
+
 void history_add_access(Cells *cells, Cell *cell, void *new_use) {
+    if (precedes_transition(cell, &((NewUse *)new_use)->use))
+        return;
     drop_needless(cell, new_use, true);
     if (cell->count == CELL_MAX_USES)
         make_room(cell);

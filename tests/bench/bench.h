@@ -41,5 +41,5 @@ void run_chain(Stream *stream), run_racy(Stream *stream), run_racy_slices(Stream
     run_slices(Stream *stream), run_buffer_barriers(Stream *stream), run_resubmit(Stream *stream),
     run_never_wait(Stream *stream), run_small_submissions(Stream *stream),
     run_threads(Stream *stream), run_pointers(Stream *stream), run_array(Stream *stream),
-    run_images(Stream *stream), run_draws(Stream *stream), run_churn(Stream *stream),
-    run_pipelines(Stream *stream);
+    run_images(Stream *stream), run_fitted_images(Stream *stream), run_draws(Stream *stream),
+    run_churn(Stream *stream), run_pipelines(Stream *stream);

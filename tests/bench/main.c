@@ -21,6 +21,7 @@ static const struct {
                  {"pointers", run_pointers},
                  {"array", run_array},
                  {"images", run_images},
+                 {"fitted_images", run_fitted_images},
                  {"draws", run_draws},
                  {"churn", run_churn},
                  {"pipelines", run_pipelines},

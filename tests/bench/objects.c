@@ -30,6 +30,7 @@ typedef struct {
     } * items;
     Kernel drawing;
     VkDescriptorSet drawing_set;
+    bool fits_masks; // Each image barrier names only the accesses that it needs.
 } Scene;
 
 static VkPipelineShaderStageCreateInfo stage(const Gpu *gpu, VkShaderStageFlagBits bit,
@@ -159,14 +160,17 @@ static void create_image(const Gpu *gpu, VkImage *image, VkImageView *view) {
 
 // One barrier discards the image to be written and makes the last one readable.
 static void image_step(Stream *stream, uint64_t i, void *context) {
+    static const VkMemoryBarrier FITTED[] = {
+        {.srcAccessMask = VK_ACCESS_SHADER_WRITE_BIT, .dstAccessMask = VK_ACCESS_SHADER_READ_BIT},
+        {.dstAccessMask = VK_ACCESS_SHADER_WRITE_BIT}};
     const Scene *scene = context;
     VkImageMemoryBarrier barriers[2];
     for (uint32_t is_target = 0; is_target < 2; is_target++)
         barriers[is_target] = (VkImageMemoryBarrier){
             VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
             NULL,
-            shader_write_to_access.srcAccessMask,
-            shader_write_to_access.dstAccessMask,
+            (scene->fits_masks ? FITTED[is_target] : shader_write_to_access).srcAccessMask,
+            (scene->fits_masks ? FITTED[is_target] : shader_write_to_access).dstAccessMask,
             is_target || !i ? VK_IMAGE_LAYOUT_UNDEFINED : VK_IMAGE_LAYOUT_GENERAL,
             VK_IMAGE_LAYOUT_GENERAL,
             VK_QUEUE_FAMILY_IGNORED,
@@ -179,7 +183,7 @@ static void image_step(Stream *stream, uint64_t i, void *context) {
     vkCmdDispatch(stream->commands, IMAGE_SIDE / 8, IMAGE_SIDE / 8, 1);
 }
 
-void run_images(Stream *stream) {
+static void run_image_chain(Stream *stream, bool fits_masks) {
     const Gpu *gpu = stream->gpu;
     Scene scene = scene_create(stream, SHIFT, sizeof SHIFT, VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, 1);
     VkDescriptorPool pool = descriptor_pool(gpu, stream->size, 2 * stream->size);
@@ -196,7 +200,16 @@ void run_images(Stream *stream) {
                                                        VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, views},
                                0, NULL);
     }
+    scene.fits_masks = fits_masks;
     scene_run(stream, image_step, &scene);
+}
+
+void run_images(Stream *stream) {
+    run_image_chain(stream, false);
+}
+
+void run_fitted_images(Stream *stream) {
+    run_image_chain(stream, true);
 }
 
 // A dispatch writes vertices, and a pass draws them. A step is a draw.

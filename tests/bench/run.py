@@ -37,6 +37,7 @@ ROWS = [
     Row("racy"),
     Row("racy_slices", steps=200_000),
     Row("images"),
+    Row("fitted_images"),
     Row("draws"),
     Row("churn", steps=200_000),
     Row("pointers"),

@@ -23,6 +23,7 @@ typedef struct {
     bool keeps_races; // Then history gets lost, so only false alarms are faults.
     bool only_global; // Lets the engine stay on its fast path.
     bool has_habits;  // Most barriers are alike, as in real programs.
+    bool has_images;  // Half the barriers of ranges have a transition.
     Masks habits[2];
     Model model;
     Engine engine;
@@ -118,7 +119,7 @@ static bool is_real(const Game *game, const Hazard *hazard, const ModelAccess *l
 
 static void compare(Game *game, const ModelAccess *later, bool races) {
     VEC_EACH (hazard, game->hazards)
-        if (!is_real(game, hazard, later))
+        if (!races || !is_real(game, hazard, later))
             fail_msg("seed %d: a false alarm between %d and %d", (int)game->seed,
                      (int)hazard->earlier.position, (int)later->position);
     if (races && !game->hazards.count && !game->keeps_races)
@@ -174,7 +175,7 @@ static bool play_barrier(Game *game, uint32_t queue, int event) {
                               {entries[0].range, .access_class = CLASS_TRANSITION},
                               model->dependency_count - (int)count};
     bool races = entries[0].flags && model_races(model, &transition);
-    bool transitions = entries[0].flags && !pick(game, races || game->has_habits ? 12 : 2);
+    bool transitions = entries[0].flags && !pick(game, races || !game->has_images ? 12 : 2);
     entries[0].flags |= transitions ? DEPENDENCY_TRANSITION : 0;
     const EventState *events[] = {event < 0 ? NULL : &game->events[queue][event]};
     engine_barrier(&game->engine, game->timelines[queue], entries, count, event < 0 ? NULL : events,
@@ -253,6 +254,7 @@ static void play(uint64_t seed, bool keeps_races) {
                                   game->habits[0].dst_stages | STAGE(COMPUTE_SHADER),
                                   ACCESS(MEMORY_WRITE), game->habits[0].dst_access};
     game->has_habits = pick(game, 2);
+    game->has_images = !game->has_habits || pick(game, 2);
     game->queue_count = 1 + seed % QUEUES;
     game->engine.on_hazard = collect;
     game->engine.context = game;
