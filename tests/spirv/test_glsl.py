@@ -4,6 +4,7 @@ import pytest
 
 from spirv.plans import glsl, plan_of
 
+FIND = "uint find() { for (uint i = 0; i < n; i++) if (b[i] == 3) return i; return 0; }"
 GUARD = "if (X >= n) return;"
 TILE = "#define SIZE local_size_x = 8, local_size_y = 8"
 POINTERS = "#define PUSH Words p, q; uint n;"
@@ -291,6 +292,18 @@ CASES = {
         "",
         "groups=1 push=32",
         "write buffer0 4..132",
+    ),
+    "after_a_return_from_a_loop": (
+        "a[X] = find();",
+        FIND,
+        "groups=1 push=9 witness=8,12",
+        "read buffer1 0..36; write buffer0 0..256 exact witness 8..12 by 2,0,0",
+    ),
+    "index_returned_from_a_loop": (
+        "a[find()] = 1;",
+        FIND,
+        "groups=1 push=9 witness=8,12",
+        "read buffer1 0..36; write buffer0 0..36",
     ),
     "calls_and_locals": (
         "S s = S(uvec2(0), 0); move(s); if (inside(s)) a[s.at.y + s.more] = 1;",

@@ -160,6 +160,7 @@ static void terminate(Walk *w, Frame *frame, Inst inst) {
         }
     } else if (inst.opcode != SpvOpUnreachable) {
         leave_loops(w, 0, UINT32_MAX);
+        w->terminations++;
     }
 }
 
@@ -236,7 +237,9 @@ static void bind_parameters(Walk *w, const ModuleFunction *function, const Block
 }
 
 static Expr walk_frame(Walk *w, Frame *frame) {
-    frame->pending[0] = new_edge(w, w->guard, w->locals.count, 0);
+    Expr entry = w->guard;
+    uint32_t terminations = w->terminations;
+    frame->pending[0] = new_edge(w, entry, w->locals.count, 0);
     for (; frame->position < frame->order->count; frame->position++) {
         close_finished_loops(w, frame);
         if (enter_block(w, frame))
@@ -247,6 +250,9 @@ static Expr walk_frame(Walk *w, Frame *frame) {
     w->locals.count = w->local_types.count = frame->outer_locals;
     Edge *returned = take_joined(w, &frame->pending[frame->order->count]);
     Expr result = returned ? returned->values[returned->count - 1] : NONE;
+    // Loops are taken to end, so all that enter come back, even from inside one.
+    if (returned && w->terminations == terminations)
+        returned->guard = entry;
     if (returned)
         adopt_locals(w, returned);
     else

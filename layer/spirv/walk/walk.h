@@ -60,6 +60,7 @@ typedef struct {
     VEC(Expr) locals; // The tracked private variables, then those of each call in progress.
     VEC(uint32_t) local_types;
     uint32_t private_count, call_depth;
+    uint32_t terminations; // Places so far where an invocation ends without a return.
     OpenLoop open[MAX_LOOP_DEPTH];
     uint32_t open_count;
 
