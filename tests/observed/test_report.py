@@ -171,3 +171,25 @@ def test_exact_dispatches_are_watched_only_to_check_the_prediction(lab):
     assert (observation["watched"], observation["exact_already"]) == (1, 1)
     observation = lab.play(scenario, check_prediction=True).report["observation"]
     assert (observation["predictions_checked"], observation["predictions_wrong"]) == (2, 0)
+
+
+@pytest.mark.parametrize("driver", ["lavapipe22", "lavapipe26"])
+@pytest.mark.parametrize("source", ["A", "A,C"], ids=["window", "search"])
+def test_long_loops_keep_their_results(lab, driver, source):
+    """Lavapipe 22 allows an invocation 65,535 iterations in all, a twin's own included."""
+    array, element = ("[2]", "[value & 1]") if "," in source else ("", "")
+    buffers = f"""layout(binding = 0) buffer A {{ uint words[]; }} a{array};
+        layout(binding = 1) buffer B {{ uint b[]; }};"""
+    work = f"""uint x = 0;
+        for (uint round = 0; round < value; round++) x += 1 + a{element}.words[x & 63];
+        b[a{element}.words[0]] = x;"""
+    lab.kernel("long", buffers, work)
+    scenario = f"dispatch long {source} B value=60000 n=1; fill B:64"
+    options = {"driver": driver, "validation": None}
+    result = lab.play(scenario, **options)
+    assert result.checksums == lab.play(scenario, layer=False, **options).checksums
+    if driver == "lavapipe22" and array:
+        assert result.verdict == "possible WAW"
+        assert "could run its loops wrongly" in result.races[0]["doubt"]
+    else:
+        assert result.verdict == "clean"

@@ -12,7 +12,7 @@ static inline void run_clock_pass(Rewriter *rewriter, void *context) {
 
 static inline void run_observing_pass(Rewriter *rewriter, void *context) {
     (void)context;
-    free(observe_pass(rewriter, &(PlanInfo){0}));
+    free(observe_pass(rewriter, &(PlanInfo){0}, false));
 }
 
 // The twin that a device with 256 bytes of push constants would get.

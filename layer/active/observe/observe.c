@@ -16,11 +16,21 @@ typedef struct DeviceObserver {
     Readbacks readbacks;
 } DeviceObserver;
 
+// Lavapipe 22 allows an invocation 65,535 iterations in all, and in a loop that it has not unrolled
+// may take a descriptor's index from an idle invocation. Lavapipe 26 sets no such limit.
+static bool has_frail_loops(const VkPhysicalDeviceProperties *properties) {
+    return properties->vendorID == VK_VENDOR_ID_MESA &&
+           properties->deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU &&
+           VK_API_VERSION_MAJOR(properties->driverVersion) < 26;
+}
+
 // Equal shaders get equal probes, so the first to finish provides them.
 static void rewrite(void *context, Rewriter *rewriter, const Shader *shader, void **twin_data) {
-    ProbeTable *probes = observe_pass(rewriter, shader->analysis->info), *none = NULL;
+    const Device *device = ((const DeviceObserver *)context)->flights.device;
     Analysis *analysis = (Analysis *)shader->analysis;
-    (void)context;
+    ProbeTable *probes =
+        observe_pass(rewriter, analysis->info, has_frail_loops(&device->properties));
+    ProbeTable *none = NULL;
     if (!atomic_compare_exchange_strong(&analysis->probes, &none, probes))
         free(probes);
     *twin_data = analysis->probes;

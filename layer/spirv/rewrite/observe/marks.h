@@ -34,6 +34,10 @@ Marker marker_begin(Rewriter *rewriter);
 // Emits the functions, and the entry point that sets up their variables.
 void marker_end(Marker *marker);
 
+static inline bool marker_has_loops(const Marker *marker) {
+    return marker->mark || marker->put_rows;
+}
+
 // These emit calls. Marks with the same `cache` number share a cache.
 void dense_mark(Marker *marker, Mark mark, uint32_t window);
 void sparse_mark(Marker *marker, Mark mark, uint32_t cache);

@@ -28,7 +28,8 @@ typedef struct {
     Words resources; // The variables that have a binding.
     uint32_t unit_shift, window_count;
     bool is_unrolled; // It has many accesses, or asks the driver for them.
-    uint32_t work;    // Left before the module counts as hostile.
+    bool avoids_loops;
+    uint32_t work; // Left before the module counts as hostile.
     Relay *relays;
     struct Group *groups;
     VEC(Probe) probes;

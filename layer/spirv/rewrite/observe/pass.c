@@ -183,9 +183,10 @@ static uint32_t count_accesses(const Module *module) {
     return count;
 }
 
-static bool asks_for_unrolling(const Module *module) {
+// With all these bits of its loop control.
+static bool has_loop(const Module *module, uint32_t control) {
     EACH_INST (inst, module, module->first_function, module->word_count)
-        if (inst.opcode == SpvOpLoopMerge && inst_word(inst, 3) & SpvLoopControlUnrollMask)
+        if (inst.opcode == SpvOpLoopMerge && (inst_word(inst, 3) & control) == control)
             return true;
     return false;
 }
@@ -204,7 +205,7 @@ static uint64_t line_after(const Module *module, Inst inst, uint64_t line) {
 static void watch_functions(Observer *observer, const uint8_t *roles) {
     const Module *module = observer->module;
     bool keeps_apart = count_accesses(module) <= MAX_SEPARATE_ACCESSES;
-    observer->is_unrolled = !keeps_apart || asks_for_unrolling(module);
+    observer->is_unrolled = !keeps_apart || has_loop(module, SpvLoopControlUnrollMask);
     for (uint32_t i = 0; i < module->functions.count; i++) {
         const ModuleFunction *function = &module->functions.items[i];
         uint64_t line = 0;
@@ -219,8 +220,12 @@ static void watch_functions(Observer *observer, const uint8_t *roles) {
     }
 }
 
-ProbeTable *observe_pass(Rewriter *rewriter, const PlanInfo *plan) {
-    Observer observer = {marker_begin(rewriter), rewriter, rewriter->module, plan,
+ProbeTable *observe_pass(Rewriter *rewriter, const PlanInfo *plan, bool has_frail_loops) {
+    Observer observer = {marker_begin(rewriter),
+                         rewriter,
+                         rewriter->module,
+                         plan,
+                         .avoids_loops = has_frail_loops && has_loop(rewriter->module, 0),
                          .work = MAX_WORK};
     uint8_t *roles = NEW_ARRAY(uint8_t, rewriter->module->functions.count);
     refuse_capabilities(rewriter);
@@ -232,6 +237,9 @@ ProbeTable *observe_pass(Rewriter *rewriter, const PlanInfo *plan) {
         rewrite_fail(rewriter, "memory ran out");
     }
     free(roles);
+    if (observer.avoids_loops && marker_has_loops(&observer.marker))
+        rewrite_fail(rewriter,
+                     "lavapipe before version 26 could run its loops wrongly if it were watched");
     origins_finish(&observer);
     marker_end(&observer.marker);
     return probes_finish(&observer);

@@ -5,4 +5,5 @@
 #include "spirv/rewrite/rewriter.h"
 
 // The caller frees the result, whose names point into the module. NULL if the rewrite has failed.
-ProbeTable *observe_pass(Rewriter *rewriter, const PlanInfo *plan);
+// If the driver `has_frail_loops`, a shader with loops gains no more.
+ProbeTable *observe_pass(Rewriter *rewriter, const PlanInfo *plan, bool has_frail_loops);

@@ -75,7 +75,7 @@ static bool wants_window(Observer *observer, const Origin *origin, const PlanSlo
     if (slot->target > TARGET_STORAGE_BUFFER || observer->is_decoder ||
         origin->where.element != rewrite_uint(observer->rewriter, 0))
         return false;
-    if (observer->is_unrolled && !observer->has_source)
+    if (observer->avoids_loops || (observer->is_unrolled && !observer->has_source))
         return true;
     for (uint32_t i = 0; i < observer->plan->slot_count; i++)
         if (observer->plan->slots[i].unknown && slots_alike(&observer->plan->slots[i], slot))
