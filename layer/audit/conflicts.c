@@ -21,7 +21,8 @@ _Static_assert(sizeof(Lists) <= sizeof(Use), "a cell holds it");
 typedef struct {
     Study *study;
     Cells cells;
-    uint32_t *latest; // By step: the last conflict that it is the earlier side of.
+    uint32_t (
+        *latest)[2]; // By step: the last conflict that starts at a read of it, and at a write.
     uint32_t step, item;
     uint64_t visits;
     VEC(uint32_t) survivors;
@@ -79,9 +80,9 @@ static bool meet_in(const Access *earlier, const Access *later, Range range) {
 
 static void add_conflict(Finder *finder, Conflict conflict) {
     Study *study = finder->study;
-    uint32_t latest = finder->latest[conflict.from];
-    bool has_latest = latest < study->conflicts.count;
-    Conflict *same = has_latest ? &study->conflicts.items[latest] : NULL;
+    uint32_t *latest = &finder->latest[conflict.from][class_writes(conflict.from_class)];
+    bool has_latest = *latest < study->conflicts.count;
+    Conflict *same = has_latest ? &study->conflicts.items[*latest] : NULL;
     if (has_latest && same->from == conflict.from && same->to == conflict.to &&
         same->from_class == conflict.from_class && same->to_class == conflict.to_class &&
         same->resource == conflict.resource && same->ranged == conflict.ranged) {
@@ -89,7 +90,7 @@ static void add_conflict(Finder *finder, Conflict conflict) {
                               MAX(same->range.end, conflict.range.end)};
         return;
     }
-    finder->latest[conflict.from] = study->conflicts.count;
+    *latest = study->conflicts.count;
     (void)STUDY_PUSH(study, study->conflicts, conflict);
 }
 
@@ -243,11 +244,12 @@ void study_find_conflicts(Study *study) {
     bool is_quick =
         trace_is_full(study->trace) && settings.graph_nodes == default_settings.graph_nodes;
     uint64_t max_conflicts = nodes * (is_quick ? QUICK_CONFLICTS_PER_NODE : CONFLICTS_PER_NODE);
-    Finder finder = {study, .latest = NEW_ARRAY(uint32_t, study->step_count + 1)};
+    uint64_t max_visits = MAX(nodes, trace_size_in_nodes()) * VISITS_PER_NODE;
+    Finder finder = {study, .latest = mem_new(study->step_count + 1, sizeof *finder.latest)};
     study->failed |= !finder.latest || !VEC_PUSH(study->links, (Link){0, NO_INDEX});
     for (; finder.step < study->step_count && !study->failed; finder.step++) {
         if (study->conflicts.count > max_conflicts ||
-            finder.visits + study->links.count > nodes * VISITS_PER_NODE)
+            finder.visits + study->links.count > max_visits)
             break;
         add_step(&finder, step_at(study, finder.step));
         study->failed |= finder.cells.failed;

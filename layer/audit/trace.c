@@ -6,12 +6,18 @@
 // The limits on a trace are multiples of the graph_nodes setting, with some room for small values.
 enum { STEPS_PER_NODE = 6, ENTRIES_PER_NODE = 32, SPARE = 256, MAX_HAZARDS_PER_STEP = 32 };
 
+// An observed dispatch may touch thousands of separate ranges.
+uint64_t trace_size_in_nodes(void) {
+    enum { MIN_IF_OBSERVED = 16000 };
+    return MAX(settings.graph_nodes, settings.access == ACCESS_OBSERVED ? MIN_IF_OBSERVED : 0);
+}
+
 bool trace_is_full(const Trace *trace) {
     uint64_t entries = (uint64_t)trace->accesses.count + trace->dependencies.count +
                        trace->numbers.count / 4 + trace->hazards.count / 4;
     return trace->failed || trace->node_count >= settings.graph_nodes ||
            trace->steps.count >= settings.graph_nodes * STEPS_PER_NODE + SPARE ||
-           entries >= settings.graph_nodes * ENTRIES_PER_NODE + SPARE;
+           entries >= trace_size_in_nodes() * ENTRIES_PER_NODE + SPARE;
 }
 
 Step *trace_add_step(Trace *trace, uint8_t kind, uint32_t queue, uint64_t position) {

@@ -143,6 +143,8 @@ static inline bool step_is_node(const Step *step) {
 #define TRACE_PUSH(trace, member, ...) \
     (VEC_PUSH((trace)->member, __VA_ARGS__) || !((trace)->failed = true))
 
+// What the limits on accesses, and on the work to study them, are multiples of.
+uint64_t trace_size_in_nodes(void);
 bool trace_is_full(const Trace *trace);
 // Adds a step that has no references yet. NULL if memory ran out.
 Step *trace_add_step(Trace *trace, uint8_t kind, uint32_t queue, uint64_t position);

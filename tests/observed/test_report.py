@@ -193,3 +193,15 @@ def test_long_loops_keep_their_results(lab, driver, source):
         assert "could run its loops wrongly" in result.races[0]["doubt"]
     else:
         assert result.verdict == "clean"
+
+
+@pytest.mark.parametrize(("rounds", "nodes"), [(16, 2000), (50, 200000)])
+def test_scattered_dispatches_fit_in_the_graph(lab, rounds, nodes):
+    """Each has some 15,000 ranges, for which a higher limit must also buy room."""
+    work = "uint h = (i + a[0] + value) * 2654435761u; b[(h ^ h >> 15) * 2246822519u >> 14] += 1;"
+    lab.kernel("hashed", BUFFERS, work)
+    scenario = f"""buffer B size=1048576
+        repeat {rounds} {{ dispatch hashed A B n=8000 value=4000*i; barrier }}"""
+    (graph,) = lab.play(scenario, graph_nodes=nodes, validation=None).report["graphs"]
+    assert len(graph["nodes"]) == rounds
+    assert [node["level"] for node in graph["nodes"]] == list(range(rounds))
