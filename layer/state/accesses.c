@@ -69,7 +69,7 @@ static void join_last(Log *log, uint32_t first) {
     }
 }
 
-void log_add_texels(Log *log, const Descriptor *view, const Box *box, AccessKind kind) {
+void log_add_texels(Log *log, const Descriptor *view, const Box *box, const AccessKind *kind) {
     if (!descriptor_alive(view))
         return;
     const Resource *image = view->resource;
@@ -77,14 +77,15 @@ void log_add_texels(Log *log, const Descriptor *view, const Box *box, AccessKind
     uint32_t first = log->accesses.count;
     EACH_BIT (plane, part->plane_mask) {
         for (uint32_t i = box->level_begin; i < MIN(box->level_end, part->level_count); i++) {
-            add_level(log, view, plane, part->first_level + i, *box, kind);
+            add_level(log, view, plane, part->first_level + i, *box, *kind);
             join_last(log, first);
         }
     }
     if (UNLIKELY(image->is_aliased) && log->accesses.count > first) {
-        kind.family = image->id;
-        kind.flags = (kind.flags & ~ACCESS_EXACT) | ACCESS_ALIAS;
-        add_access(log, image, image->in_memory, image->in_memory, 0, kind);
+        AccessKind alias = *kind;
+        alias.family = image->id;
+        alias.flags = (alias.flags & ~ACCESS_EXACT) | ACCESS_ALIAS;
+        add_access(log, image, image->in_memory, image->in_memory, 0, alias);
     }
 }
 

@@ -59,7 +59,7 @@ static ALWAYS_INLINE void log_add_bytes(Log *log, const Descriptor *buffer, Rang
         log->accesses.count++;
 }
 
-void log_add_texels(Log *log, const Descriptor *view, const Box *box, AccessKind kind);
+void log_add_texels(Log *log, const Descriptor *view, const Box *box, const AccessKind *kind);
 
 // Calls `visit` on the address ranges of a descriptor, joining those that follow each other.
 void descriptor_each_range(const Descriptor *descriptor, void (*visit)(void *context, Range range),

@@ -2,11 +2,14 @@
 
 #include "state/accesses.h"
 
-// Most barriers repeat the one before, which is at hand.
+// Most entries repeat one of the last two, which are at hand.
 static ALWAYS_INLINE const Scope *next_scope(const Log *log, Masks masks) {
-    const Scope *last =
-        log->dependencies.count ? log->dependencies.items[log->dependencies.count - 1].scope : NULL;
-    return last && masks_equal(&last->masks, &masks) ? last : scope_of(masks);
+    for (uint32_t back = 1; back <= 2 && back <= log->dependencies.count; back++) {
+        const Scope *recent = log->dependencies.items[log->dependencies.count - back].scope;
+        if (masks_equal(&recent->masks, &masks))
+            return recent;
+    }
+    return scope_of(masks);
 }
 
 static ALWAYS_INLINE void add_global(Log *log, Masks masks) {

@@ -48,7 +48,7 @@ void outside_present(Device *device, Call call, const Descriptor *image, const C
         return;
     AccessKind kind = exactly(CLASS_OUTSIDE_READ);
     kind.flags |= ACCESS_GRAPHICS;
-    log_add_texels(log, image, &WHOLE_BOX, kind);
+    log_add_texels(log, image, &WHOLE_BOX, &kind);
     finish(device, ordered, true);
     engine_signal(&device->engine, device->outside, scope_full(),
                   &((Resource *)image->resource)->presented);

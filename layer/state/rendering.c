@@ -42,7 +42,7 @@ static void add_area(Log *log, const Graphics *graphics, const Descriptor *view,
     log_add_texels(log, view,
                    &(Box){x, x + graphics->area.extent.width, y, y + graphics->area.extent.height,
                           0, graphics->layers, 0, 1},
-                   kind);
+                   &kind);
 }
 
 // [renderpass-load-operations]

@@ -74,7 +74,7 @@ static ALWAYS_INLINE void add_image(Log *log, const Descriptor *view, const Plan
             box.slice_end = usage.layer_axis == 1 ? region->y_end : region->z_end;
         }
     }
-    log_add_texels(log, view, &box, kind);
+    log_add_texels(log, view, &box, &kind);
 }
 
 static uint64_t scale(uint64_t texels, uint32_t bytes) {
@@ -144,8 +144,10 @@ static inline Elements elements_of(const PlanTouch *touch, const LayoutBinding *
                       MIN(touch->region.element_end, count)};
 }
 
-static void add_elements(Log *log, const Descriptors *descriptors, const LayoutBinding *binding,
-                         const uint32_t *dynamic_offsets, const PlanTouch *touch, Usage usage) {
+static ALWAYS_INLINE void add_elements(Log *log, const Descriptors *descriptors,
+                                       const LayoutBinding *binding,
+                                       const uint32_t *dynamic_offsets, const PlanTouch *touch,
+                                       Usage usage) {
     Elements elements = elements_of(touch, binding, descriptors->count);
     AccessKind kind = kind_of(usage, touch);
     for (uint32_t i = elements.begin; i < elements.end; i++, kind.element++) {

@@ -29,13 +29,14 @@ void transfer_texels(Log *log, const Resource *image, const VkImageSubresourceLa
         box.slice_begin = MAX(offset.z, 0);
         box.slice_end = end_of(offset.z, extent.depth);
     }
-    log_add_texels(log, &view, &box, kind);
+    log_add_texels(log, &view, &box, &kind);
 }
 
 void transfer_subresources(Log *log, const Resource *image, const VkImageSubresourceRange *range,
                            AccessClass access_class) {
     Descriptor view = image_descriptor(image, range);
-    log_add_texels(log, &view, &WHOLE_BOX, exactly(access_class));
+    AccessKind kind = exactly(access_class);
+    log_add_texels(log, &view, &WHOLE_BOX, &kind);
 }
 
 static PlaneFormat plane_of(const Resource *image, VkImageAspectFlags aspects) {

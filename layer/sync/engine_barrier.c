@@ -22,6 +22,15 @@ static inline void find_source(const Engine *engine, const Barrier *barrier, Sta
         event_source(barrier->events[i], stages, writes, source);
 }
 
+// Whether `source` covers all past reads, and perhaps writes.
+static bool covers_past(const Engine *engine, const uint64_t *source, bool with_writes) {
+    for (uint32_t lane = 1; lane < engine->latest.count; lane++)
+        if (engine->latest.items[lane] && engine->latest.items[lane] >= source[lane] &&
+            (with_writes || !engine->timelines.lane_writes[lane]))
+            return false;
+    return true;
+}
+
 static void apply_to_range(Engine *engine, const Barrier *barrier, const Dependency *dependency,
                            const uint64_t *source) {
     NewNote note = {&engine->timelines,
@@ -34,6 +43,8 @@ static void apply_to_range(Engine *engine, const Barrier *barrier, const Depende
         cells_edit(&engine->cells, dependency->range, false, history_add_notes, &note);
         return;
     }
+    if (!covers_past(engine, source, false))
+        engine_flush(engine, READS);
     Access write = transition_access(dependency);
     engine_check_cells(engine, barrier->timeline, &write, source);
     set_use(&note.transition, &write, barrier->timeline, engine->position, barrier->origin);
@@ -51,10 +62,8 @@ static void apply_to_ranges(Engine *engine, const Barrier *barrier, const Depend
             continue;
         engine_flush(engine, WRITES);
         need_lanes(engine, barrier->timeline, entry->scope->dst_roots, 0);
-        if (entry->flags & DEPENDENCY_TRANSITION) {
-            engine_flush(engine, READS);
+        if (entry->flags & DEPENDENCY_TRANSITION)
             mark_latest(engine, barrier->timeline, BIT(CLASS_TRANSITION));
-        }
     }
     uint64_t source[MAX_LANES];
     const Scope *source_scope = NULL;
@@ -72,9 +81,14 @@ static void apply_to_ranges(Engine *engine, const Barrier *barrier, const Depend
     }
 }
 
-static bool repeats_previous(const Dependency *dependencies, uint32_t i) {
-    return i && dependencies[i].scope == dependencies[i - 1].scope &&
-           !((dependencies[i].flags ^ dependencies[i - 1].flags) & DEPENDENCY_RANGED);
+// In what it does to the clocks, where an entry with a range orders only execution.
+static inline bool repeats_previous(const Dependency *dependencies, uint32_t i) {
+    if (!i || (dependencies[i].flags ^ dependencies[i - 1].flags) & DEPENDENCY_RANGED)
+        return false;
+    const Scope *own = dependencies[i].scope, *previous = dependencies[i - 1].scope;
+    return own == previous ||
+           (dependencies[i].flags & DEPENDENCY_RANGED && own->src_stages == previous->src_stages &&
+            own->dst_stages == previous->dst_stages);
 }
 
 __attribute__((noinline)) static void apply_barrier(Engine *engine, const Barrier *barrier,
@@ -148,9 +162,8 @@ static bool backlog_transitions(Engine *engine, const Barrier *barrier,
     uint64_t source[MAX_LANES];
     find_source(engine, barrier, scope->src_stages, scope->src_classes, source);
     source[timeline->class_lanes[CLASS_TRANSITION]] = engine->position + 1;
-    for (uint32_t lane = 1; lane < engine->latest.count; lane++)
-        if (engine->latest.items[lane] && engine->latest.items[lane] >= source[lane])
-            return false;
+    if (!covers_past(engine, source, true))
+        return false;
     Backlog *writes = &engine->backlogs[WRITES];
     for (const Dependency *entry = dependencies; entry < dependencies + count; entry++) {
         if (!(entry->flags & DEPENDENCY_TRANSITION))

@@ -7,7 +7,8 @@ static inline bool may_conflict(Range range, const Use *use, const Access *acces
     if (!kinds_conflict(use->access_class, use->flags, use->family, access->access_class,
                         access->flags, access->family))
         return false;
-    return !(use->pattern.stride | access->stride) ||
+    // A strided access surely touches its first address.
+    return (!use->pattern.stride && (!access->stride || range.begin <= access->range.begin)) ||
            patterns_meet(
                use->pattern, access_pattern(access),
                (Range){MAX(range.begin, access->range.begin), MIN(range.end, access->range.end)});

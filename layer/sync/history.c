@@ -181,6 +181,16 @@ static bool needs_note(const Cell *cell, const Use *write, const NewNote *new_no
            use_covered(cell, write, new_note->all, new_note->source, new_note->all->lane_count);
 }
 
+// Completed in place: a copy of a whole that was just changed would stall on its loads.
+static void append_note(Cells *cells, Cell *cell, const Use *note, uint32_t write) {
+    uint32_t at = cell->count;
+    cell_append(cells, cell, note);
+    if (at == cell->count)
+        return;
+    cell->uses[at].write_position = cell->uses[write].position;
+    cell->uses[at].access_class = cell->uses[write].access_class;
+}
+
 void history_add_notes(Cells *cells, Cell *cell, void *context) {
     NewNote *new_note = context;
     for (uint32_t i = 0; i < cell->count && !cells->failed; i++) {
@@ -191,17 +201,13 @@ void history_add_notes(Cells *cells, Cell *cell, void *context) {
             i = UINT32_MAX; // The uses have moved: start again.
             continue;
         }
-        new_note->note.write_position = cell->uses[i].position;
-        new_note->note.access_class = cell->uses[i].access_class;
-        cell_append(cells, cell, &new_note->note);
+        append_note(cells, cell, &new_note->note, i);
     }
 }
 
 void history_restart_at_transition(Cells *cells, Cell *cell, void *context) {
     NewNote *new_note = context;
-    new_note->note.write_position = new_note->transition.position;
-    new_note->note.access_class = CLASS_TRANSITION;
     cell->count = 0;
     cell_append(cells, cell, &new_note->transition);
-    cell_append(cells, cell, &new_note->note);
+    append_note(cells, cell, &new_note->note, 0);
 }
