@@ -3,7 +3,7 @@
 // Most work follows a global barrier that orders everything before it. Such work is compared only
 // with the few accesses since that barrier, and waits in a backlog. It reaches the cells only if
 // something later needs them, and never if the host sees it finish first. Reads have a backlog of
-// their own: any barrier orders them, so they can wait even among buffer barriers.
+// their own: any barrier orders them, so they can wait even among buffer and image barriers.
 #pragma once
 
 #include "sync/backlog.h"
