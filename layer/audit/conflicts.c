@@ -21,8 +21,8 @@ _Static_assert(sizeof(Lists) <= sizeof(Use), "a cell holds it");
 typedef struct {
     Study *study;
     Cells cells;
-    uint32_t (
-        *latest)[2]; // By step: the last conflict that starts at a read of it, and at a write.
+    // By step: the last conflict that starts at a read of it, and at a write.
+    uint32_t (*latest)[2];
     uint32_t step, item;
     uint64_t visits;
     VEC(uint32_t) survivors;

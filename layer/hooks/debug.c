@@ -27,27 +27,30 @@ static void begin_label(CommandBuffer *buffer, const char *text) {
 
 // The hooks of debug utils also reach devices that are not tracked.
 RESULT_HOOK SetDebugUtilsObjectNameEXT(VkDevice handle, const VkDebugUtilsObjectNameInfoEXT *info) {
-    Device *device = device_of(handle);
+    const DeviceEntry *entry = device_entry(handle);
+    Device *device = entry->device;
     if (device)
         set_name(device, info->objectType, info->objectHandle, info->pObjectName);
-    PFN_vkSetDebugUtilsObjectNameEXT next = device_entry(handle)->next.SetDebugUtilsObjectNameEXT;
+    PFN_vkSetDebugUtilsObjectNameEXT next = entry->next.SetDebugUtilsObjectNameEXT;
     return next ? next(handle, info) : VK_SUCCESS;
 }
 
 VOID_HOOK CmdBeginDebugUtilsLabelEXT(VkCommandBuffer handle, const VkDebugUtilsLabelEXT *label) {
-    Device *device = device_of(handle);
+    const DeviceEntry *entry = device_entry(handle);
+    Device *device = entry->device;
     begin_label(device ? command_buffer_find(device, handle) : NULL, label->pLabelName);
-    PFN_vkCmdBeginDebugUtilsLabelEXT next = device_entry(handle)->next.CmdBeginDebugUtilsLabelEXT;
+    PFN_vkCmdBeginDebugUtilsLabelEXT next = entry->next.CmdBeginDebugUtilsLabelEXT;
     if (next)
         next(handle, label);
 }
 
 VOID_HOOK CmdEndDebugUtilsLabelEXT(VkCommandBuffer handle) {
-    Device *device = device_of(handle);
+    const DeviceEntry *entry = device_entry(handle);
+    Device *device = entry->device;
     CommandBuffer *buffer = device ? command_buffer_find(device, handle) : NULL;
     if (buffer)
         command_buffer_end_label(buffer);
-    PFN_vkCmdEndDebugUtilsLabelEXT next = device_entry(handle)->next.CmdEndDebugUtilsLabelEXT;
+    PFN_vkCmdEndDebugUtilsLabelEXT next = entry->next.CmdEndDebugUtilsLabelEXT;
     if (next)
         next(handle);
 }

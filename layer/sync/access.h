@@ -32,6 +32,13 @@ typedef struct {
     uint8_t element;     // Of a descriptor array, counted from the first that the slot may use.
 } Access;
 
+static inline ClassMask classes_of(const Access *accesses, uint32_t count) {
+    ClassMask classes = 0;
+    for (uint32_t i = 0; i < count; i++)
+        classes |= BIT(accesses[i].access_class);
+    return classes;
+}
+
 enum {
     DEPENDENCY_RANGED = 1 << 0,     // Its memory effect is limited to `range`.
     DEPENDENCY_TRANSITION = 1 << 1, // Also writes `range`.

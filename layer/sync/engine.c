@@ -106,12 +106,7 @@ void engine_wait(Engine *engine, Timeline *timeline, const Scope *scope, const C
 }
 
 bool engine_is_idle(const Engine *engine) {
-    for (uint32_t lane = 1; lane < engine->latest.count; lane++)
-        if (engine->latest.items[lane] &&
-            (lane >= engine->retired.count ||
-             engine->latest.items[lane] >= engine->retired.items[lane]))
-            return false;
-    return true;
+    return covers_past(engine, engine->retired.items, engine->retired.count, true);
 }
 
 void engine_retire(Engine *engine, const Clock *clock) {

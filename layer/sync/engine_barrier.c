@@ -22,15 +22,6 @@ static inline void find_source(const Engine *engine, const Barrier *barrier, Sta
         event_source(barrier->events[i], stages, writes, source);
 }
 
-// Whether `source` covers all past reads, and perhaps writes.
-static bool covers_past(const Engine *engine, const uint64_t *source, bool with_writes) {
-    for (uint32_t lane = 1; lane < engine->latest.count; lane++)
-        if (engine->latest.items[lane] && engine->latest.items[lane] >= source[lane] &&
-            (with_writes || !engine->timelines.lane_writes[lane]))
-            return false;
-    return true;
-}
-
 static void apply_to_range(Engine *engine, const Barrier *barrier, const Dependency *dependency,
                            const uint64_t *source) {
     NewNote note = {&engine->timelines,
@@ -43,7 +34,7 @@ static void apply_to_range(Engine *engine, const Barrier *barrier, const Depende
         cells_edit(&engine->cells, dependency->range, false, history_add_notes, &note);
         return;
     }
-    if (!covers_past(engine, source, false))
+    if (!covers_past(engine, source, engine->timelines.lane_count, false))
         engine_flush(engine, READS);
     Access write = transition_access(dependency);
     engine_check_cells(engine, barrier->timeline, &write, source);
@@ -162,7 +153,7 @@ static bool backlog_transitions(Engine *engine, const Barrier *barrier,
     uint64_t source[MAX_LANES];
     find_source(engine, barrier, scope->src_stages, scope->src_classes, source);
     source[timeline->class_lanes[CLASS_TRANSITION]] = engine->position + 1;
-    if (!covers_past(engine, source, true))
+    if (!covers_past(engine, source, engine->timelines.lane_count, true))
         return false;
     Backlog *writes = &engine->backlogs[WRITES];
     for (const Dependency *entry = dependencies; entry < dependencies + count; entry++) {

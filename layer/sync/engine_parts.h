@@ -35,6 +35,18 @@ static inline void close_windows(Engine *engine) {
         engine->before_window.items[lane] = engine->latest.items[lane];
 }
 
+// Whether a clock of `count` lanes covers all past reads, and perhaps writes.
+static inline bool covers_past(const Engine *engine, const uint64_t *clock, uint32_t count,
+                               bool with_writes) {
+    for (uint32_t lane = 1; lane < engine->latest.count; lane++) {
+        uint64_t last = engine->latest.items[lane];
+        if (last && (lane >= count || last >= clock[lane]) &&
+            (with_writes || !engine->timelines.lane_writes[lane]))
+            return false;
+    }
+    return true;
+}
+
 static inline bool make_backlog_room(Engine *engine, bool writes, uint32_t count) {
     if (UNLIKELY(engine->backlogs[writes].entries.count + count > MAX_BACKLOG))
         engine_shorten_backlog(engine, writes);

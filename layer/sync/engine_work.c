@@ -115,10 +115,7 @@ static ALWAYS_INLINE ClassMask enter_window(Engine *engine, const Timeline *time
         close_windows(engine);
         engine->window_timeline = timeline;
     }
-    ClassMask classes = 0;
-    for (uint32_t i = 0; i < count; i++)
-        classes |= BIT(accesses[i].access_class);
-    return classes;
+    return classes_of(accesses, count);
 }
 
 // Reports the hazards of one command, and returns its classes.

@@ -31,10 +31,3 @@ static inline Reason guess_reason(const Command *command) {
 static inline bool is_guess(unsigned access_flags) {
     return access_flags & ACCESS_WILDCARD && !(access_flags & ACCESS_UNSURE);
 }
-
-static inline ClassMask classes_of(const Access *accesses, uint32_t count) {
-    ClassMask classes = 0;
-    for (uint32_t i = 0; i < count; i++)
-        classes |= BIT(accesses[i].access_class);
-    return classes;
-}

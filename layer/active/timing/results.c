@@ -101,11 +101,8 @@ static TickRange all_readings(const Reading *reading) {
     return all;
 }
 
-static void fit_shader_clock(const Reading *reading) {
+static void fit_shader_clock(const Reading *reading, TickRange all) {
     Timer *timer = reading->timer;
-    TickRange all = all_readings(reading);
-    if (all.first > all.last)
-        return;
     shader_clock_fit(&timer->shader_clock, timer->timebase.mask,
                      (TickRange){reading->run->begin_ticks, reading->run->end_ticks}, all);
     if (timer->shader_clock.is_narrow)
@@ -269,12 +266,15 @@ static void read_run(const Reading *reading) {
 // False if it has no times.
 static bool find_ends(const Reading *reading, Run *run) {
     const Timer *timer = reading->timer;
-    if (timer->method == TIMING_CLOCK && run->has_stamps)
-        fit_shader_clock(reading);
-    if (!reading->notes->is_all_clocked)
+    if (timer->method != TIMING_CLOCK)
         return true;
     TickRange all = all_readings(reading);
-    if (all.first > all.last || !shader_clock_is_timestamps(&timer->shader_clock))
+    bool has_readings = all.first <= all.last;
+    if (has_readings && run->has_stamps)
+        fit_shader_clock(reading, all);
+    if (!reading->notes->is_all_clocked)
+        return true;
+    if (!has_readings || !shader_clock_is_timestamps(&timer->shader_clock))
         return run->has_stamps;
     run->begin_ticks = all.first;
     run->end_ticks = all.last;

@@ -27,9 +27,9 @@ typedef struct {
     const PlanInfo *plan;
     Words resources; // The variables that have a binding.
     uint32_t unit_shift, window_count;
-    bool is_unrolled; // It has many accesses, or asks the driver for them.
-    bool avoids_loops;
-    uint32_t work; // Left before the module counts as hostile.
+    bool is_unrolled;  // It has many accesses, or asks the driver for them.
+    bool avoids_loops; // The twin may have only the loops of the original.
+    uint32_t work;     // Left before the module counts as hostile.
     Relay *relays;
     struct Group *groups;
     VEC(Probe) probes;
