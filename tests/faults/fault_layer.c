@@ -4,11 +4,14 @@
 //   FAULT_REPEAT=1     Layouts that are defined alike share a handle, and handles count from 1 in
 //                      each type. Only for the null driver, which never looks at them.
 //   FAULT_TRACE=1      Prints the calls that reach the driver.
+//   FAULT_WIDE_CLOCK=1 Lavapipe's shader clock has 64 bits.
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <vulkan/vk_layer.h>
+
+#include "wide_clock.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -114,6 +117,14 @@ static VkResult create_layout(VkDevice device, const VkPipelineLayoutCreateInfo 
     return VK_SUCCESS;
 }
 
+static VkResult create_module(VkDevice device, const VkShaderModuleCreateInfo *info,
+                              const VkAllocationCallbacks *allocator, VkShaderModule *module) {
+    (void)allocator;
+    return create_module_with_wide_clock(
+        (PFN_vkCreateShaderModule)next_device_function(device, "vkCreateShaderModule"), device,
+        info, module);
+}
+
 static bool is_alias_suffix(const char *text) {
     return !*text || strcmp(text, "KHR") == 0;
 }
@@ -131,6 +142,8 @@ static PFN_vkVoidFunction device_function(VkDevice device, const char *name) {
         return (PFN_vkVoidFunction)create_set_layout;
     if (getenv("FAULT_REPEAT") && strcmp(name, "vkCreatePipelineLayout") == 0)
         return (PFN_vkVoidFunction)create_layout;
+    if (getenv("FAULT_WIDE_CLOCK") && strcmp(name, "vkCreateShaderModule") == 0)
+        return (PFN_vkVoidFunction)create_module;
     PFN_vkVoidFunction next = next_device_function(device, name);
     for (size_t i = 0; next && i < COUNT_OF(hooks); i++)
         if (strncmp(name, hooks[i].name, strlen(hooks[i].name)) == 0 &&

@@ -3,6 +3,7 @@
 import pytest
 
 from support import machine
+from support.timing import count, driver_calls, figures, untimed
 
 ON_DEVICE = ["clock", "barriers", "isolated"]
 CHAIN = "dispatch write A; barrier; dispatch copy A B; barrier; dispatch increment B"
@@ -17,19 +18,6 @@ SPIN = """#version 450
     }"""
 each_method = pytest.mark.parametrize("method", ["host", *ON_DEVICE])
 each_device_method = pytest.mark.parametrize("method", ON_DEVICE)
-
-
-def figures(result):
-    (device,) = result.report["timing"]["devices"]
-    return device
-
-
-def untimed(result):
-    return {entry["reason"]: entry["count"] for entry in figures(result)["untimed_dispatches"]}
-
-
-def count(samples):
-    return samples["samples"] + samples["warm_up_samples"]
 
 
 def timed(lab, scenario, method, dispatches, **options):
@@ -182,13 +170,6 @@ def test_push_constants_survive_twins(lab):
     assert result.words == [[*range(100, 164), 100, 7]]
     assert figures(result)["timed_dispatches"] == 2
     assert untimed(result) == {"the shader's push constants leave no 8 bytes free at their end": 1}
-
-
-def driver_calls(lab, scenario, **options):
-    env = {"FAULT_TRACE": "1"}
-    return lab.play(
-        scenario, beneath=machine.FAULT_LAYER, validation=None, env=env, **options
-    ).printed("call")
 
 
 def test_clock_puts_nothing_that_waits_between_dispatches(lab):

@@ -15,11 +15,10 @@ typedef struct Slab {
     VEC(Gap) gaps; // In order. There is always room for one more than `span_count`.
 } Slab;
 
-static uint32_t memory_type(const Heap *heap, uint32_t allowed) {
+#define MAPPABLE (VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT)
+
+static uint32_t memory_type(const Heap *heap, uint32_t allowed, VkMemoryPropertyFlags needed) {
     const VkPhysicalDeviceMemoryProperties *all = &heap->device->memory_properties;
-    VkMemoryPropertyFlags needed = heap->is_for_host ? VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
-                                                           VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
-                                                     : 0;
     VkMemoryPropertyFlags liked = heap->is_for_host ? VK_MEMORY_PROPERTY_HOST_CACHED_BIT
                                                     : VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
     uint32_t best = UINT32_MAX;
@@ -56,25 +55,36 @@ static bool create_buffer(const Heap *heap, Slab *slab) {
     return true;
 }
 
-static bool bind_memory(const Heap *heap, Slab *slab) {
-    const DeviceFunctions *vk = heap->functions;
+static bool allocate(const Heap *heap, Slab *slab, VkMemoryPropertyFlags needed) {
     VkDevice device = heap->device->handle;
     VkMemoryRequirements needs;
-    vk->GetBufferMemoryRequirements(device, slab->all.buffer, &needs);
+    heap->functions->GetBufferMemoryRequirements(device, slab->all.buffer, &needs);
     VkMemoryAllocateFlagsInfo flags = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
                                        .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
     VkMemoryAllocateInfo info = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
                                  heap->has_addresses ? &flags : NULL, needs.size,
-                                 memory_type(heap, needs.memoryTypeBits)};
+                                 memory_type(heap, needs.memoryTypeBits, needed)};
     VkDeviceMemory memory;
-    void *mapped = NULL;
     if (info.memoryTypeIndex == UINT32_MAX ||
-        vk->AllocateMemory(device, &info, NULL, &memory) != VK_SUCCESS)
+        heap->functions->AllocateMemory(device, &info, NULL, &memory) != VK_SUCCESS)
         return false;
     slab->memory = memory;
-    if (vk->BindBufferMemory(device, slab->all.buffer, memory, 0) != VK_SUCCESS ||
-        (heap->is_for_host &&
-         vk->MapMemory(device, memory, 0, VK_WHOLE_SIZE, 0, &mapped) != VK_SUCCESS))
+    return true;
+}
+
+static bool bind_memory(const Heap *heap, Slab *slab) {
+    const DeviceFunctions *vk = heap->functions;
+    VkDevice device = heap->device->handle;
+    void *mapped = NULL;
+    bool is_mapped = heap->is_for_host
+                         ? allocate(heap, slab, MAPPABLE)
+                         : heap->reserved_bytes <= heap->mapped_bytes &&
+                               allocate(heap, slab, MAPPABLE | VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
+    if (!is_mapped && (heap->is_for_host || !allocate(heap, slab, 0)))
+        return false;
+    if (vk->BindBufferMemory(device, slab->all.buffer, slab->memory, 0) != VK_SUCCESS ||
+        (is_mapped &&
+         vk->MapMemory(device, slab->memory, 0, VK_WHOLE_SIZE, 0, &mapped) != VK_SUCCESS))
         return false;
     slab->all.mapped = mapped;
     if (heap->has_addresses)

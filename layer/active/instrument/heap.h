@@ -7,7 +7,7 @@ typedef struct {
     VkBuffer buffer;
     uint64_t offset, bytes;
     VkDeviceAddress address; // Of its first byte; 0 on a device that has no twins.
-    uint8_t *mapped;         // Likewise; NULL unless it is the host's. Coherent.
+    uint8_t *mapped;         // Likewise; NULL if the host cannot reach it. Coherent.
 } Span;
 
 typedef struct {
@@ -15,6 +15,7 @@ typedef struct {
     const DeviceFunctions *functions;
     bool is_for_host, has_addresses;
     uint64_t budget_bytes;
+    uint64_t mapped_bytes; // So much of a device's heap is mapped, if it is local all the same.
     Lock lock;
     uint64_t reserved_bytes;
     VEC(struct Slab) slabs;

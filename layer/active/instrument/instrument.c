@@ -1,4 +1,7 @@
 #include "active/instrument/parts.h"
+
+// A device may have as little as 256 MiB that the host can reach, and the application comes first.
+enum { MAPPED_DEVICE_BYTES = 1 << 20 };
 #include "state/chain.h"
 
 static Device *(*device_finder)(const void *handle);
@@ -53,6 +56,7 @@ bool instrument_attach(Device *device, const InstrumentClient *client) {
     lock_init(&instrument->lock);
     init_heap(instrument, &instrument->device_heap, false);
     init_heap(instrument, &instrument->host_heap, true);
+    instrument->device_heap.mapped_bytes = client->fills_nothing ? MAPPED_DEVICE_BYTES : 0;
     slots_attach(instrument);
     twins_attach(instrument);
     recordings_attach(instrument);

@@ -2,8 +2,9 @@
 //
 // Each dispatch gets a *block* of device memory, whose address reaches the twin in the last bytes
 // of the push constants, so nothing stands between two dispatches. A *run* is the command buffers
-// of one batch, between two of the layer's own: the first copies the blocks in, the second copies
-// them out. So each execution has results of its own, however often it is submitted.
+// of one batch, between two of the layer's own: the first, if it is needed, copies the blocks in,
+// and the second copies them out. So each execution has results of its own, however often it is
+// submitted.
 //
 // All this sits beneath the hooks, in the device's table of next functions: it sees what the
 // driver sees, and costs nothing on a device that has no client.
@@ -76,9 +77,10 @@ typedef struct {
     // These come under the device's lock.
     // At submission, before the batch is analysed and with its late descriptors resolved. The
     // blocks are zeroed, and what is written to them reaches the device. A run that is already
-    // lost gets no call, and its twins find zeros.
+    // lost gets no call, and its twins find zeros. One that this leaves with neither blocks nor
+    // stamps is dropped, and never collected.
     void (*fill)(void *context, Device *device, const Batch *batch, Run *run);
-    bool fills_nothing; // fill() only takes notes, so the device zeroes the blocks itself.
+    bool fills_nothing; // fill() only takes notes, so the blocks are zeroed where they lie.
     // After fill(), to add to the run's first or last command buffer, with barriers of its own. In
     // the last, the blocks have not been copied yet, and a barrier from transfers to the host
     // follows.

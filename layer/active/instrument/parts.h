@@ -92,6 +92,7 @@ typedef struct {
     Span span; // The rest is as the chunk was at submission.
     VkQueryPool queries;
     uint64_t bytes, staging_offset;
+    bool is_zeroed; // By the host.
 } Transfer;
 
 // The wrapper's stamps come first in the staging memory, in the order in which they are taken.
@@ -113,7 +114,7 @@ typedef struct RunState {
     uint32_t first_buffer; // Counts the tracked command buffers of its call.
     bool measures_overhead, has_recording;
     bool is_recorded; // Its wrapper is, and has not been kept from the driver.
-    bool has_fence;
+    bool has_before, has_fence;
     struct RunState *prev, *next;
 } RunState;
 
@@ -144,7 +145,8 @@ struct Instrument {
 
     // Under the device's lock.
     HandleTable queues;
-    uint64_t run_count, submit_ns;
+    uint64_t run_count, wrapped_runs, submit_ns;
+    bool has_lost_track; // A run went without its wrapper, so any chunk may be in use.
 };
 
 Instrument *instrument_of(const void *handle);

@@ -24,7 +24,6 @@ static RunState *run_begin(Instrument *instrument, QueueRuns *queue, const Batch
                        .has_stamps = instrument->client.stamps != STAMPS_NONE};
     state->run.blocks.count = state->run.stamps.count = 0;
     state->transfers.count = state->block_sources.count = state->stamp_sources.count = 0;
-    state->measures_overhead = instrument->run_count % RUNS_PER_OVERHEAD_SAMPLE == 0;
     state->serial = ++instrument->run_count;
     state->staging_bytes = WRAPPER_STAMPS * sizeof(uint64_t);
     state->first_buffer = queue->noticed_buffers + first;
@@ -104,21 +103,41 @@ static void point_at_staging(RunState *state) {
     }
 }
 
+// A submission then needs nothing ahead of it, which saves more than the bytes cost.
+static void zero_idle_chunks(RunState *state) {
+    VEC_EACH (transfer, state->transfers) {
+        transfer->is_zeroed = transfer->span.mapped && transfer->chunk->pending_runs == 1;
+        if (transfer->is_zeroed)
+            memset(transfer->span.mapped, 0, transfer->bytes);
+    }
+}
+
+static bool is_empty(const RunState *state) {
+    const Run *run = &state->run;
+    return !state->has_recording ||
+           (!run->has_stamps && !run->blocks.count && !state->transfers.count);
+}
+
 static void run_end(Instrument *instrument, QueueRuns *queue, const Batch *batch, RunState *state) {
     const InstrumentClient *client = &instrument->client;
     Run *run = &state->run;
-    bool is_empty = client->stamps == STAMPS_NONE ? !run->blocks.count && !state->transfers.count
-                                                  : !state->has_recording;
-    if (is_empty) {
+    if (!is_empty(state)) {
+        run->is_lost = !heap_take(&instrument->host_heap, state->staging_bytes, &state->staging);
+        point_at_staging(state);
+        if (client->fill && !run->is_lost) {
+            memset(state->staging.mapped, 0, client->fills_nothing ? 0 : state->staging_bytes);
+            client->fill(client->context, instrument->device, batch, run);
+        }
+    }
+    if (is_empty(state)) {
+        heap_give_back(&instrument->host_heap, &state->staging);
         DL_PREPEND(queue->spare, state);
         return;
     }
-    run->is_lost = !heap_take(&instrument->host_heap, state->staging_bytes, &state->staging);
-    point_at_staging(state);
-    if (client->fill && !run->is_lost) {
-        memset(state->staging.mapped, 0, client->fills_nothing ? 0 : state->staging_bytes);
-        client->fill(client->context, instrument->device, batch, run);
-    }
+    if (!instrument->has_lost_track)
+        zero_idle_chunks(state);
+    // Dropped runs do not count, or they could take all the turns.
+    state->measures_overhead = instrument->wrapped_runs++ % RUNS_PER_OVERHEAD_SAMPLE == 0;
     run->has_stamps |= state->measures_overhead && client->stamps != STAMPS_NONE;
     state->is_recorded = wrapper_record(instrument, queue, state);
     DL_APPEND(queue->prepared, state);
@@ -176,6 +195,7 @@ static void collect(Instrument *instrument, RunState *state, bool has_run) {
     run->seen_ns = platform_now_ns();
     bool had_staging = !run->is_lost;
     run->is_lost |= !has_run;
+    instrument->has_lost_track |= !has_run;
     point_at_staging(state);
     if (had_staging && !has_run)
         VEC_EACH (block, run->blocks)

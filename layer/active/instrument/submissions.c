@@ -5,7 +5,7 @@
 #include "state/chain.h"
 
 // Each fence costs a call of its own.
-enum { RUNS_PER_FENCE = 4 };
+enum { RUNS_PER_FENCE = 16 };
 
 // One call's way through its command buffers and its runs.
 typedef struct {
@@ -39,7 +39,7 @@ static uint32_t walk_step(Walk *walk, VkCommandBuffer handle, VkCommandBuffer ou
     bool counts = state && command_buffer_find(walk->instrument->device, handle);
     uint32_t index = walk->tracked_buffers, count = 0;
     walk->tracked_buffers += counts;
-    if (counts && index == state->first_buffer && state->is_recorded)
+    if (counts && index == state->first_buffer && state->is_recorded && state->has_before)
         out[count++] = state->wrapper.before;
     out[count++] = handle;
     if (counts && index + 1 == state->first_buffer + state->run.execution_count) {

@@ -89,6 +89,8 @@ static void record_before(const Recorder *recorder) {
         vk->CmdResetQueryPool(recorder->handle, state->wrapper.stamps, 0, WRAPPER_STAMPS);
     stamp(recorder, STAMP_ARRIVAL);
     VEC_EACH (transfer, state->transfers) {
+        if (transfer->is_zeroed)
+            continue;
         const Span *span = &transfer->span;
         VkBufferCopy copy = {staging->offset + transfer->staging_offset, span->offset,
                              transfer->bytes};
@@ -155,9 +157,11 @@ static void record_after(const Recorder *recorder) {
     if (recorder->state->staging.bytes)
         copy_out(recorder);
     // Also keeps the next run's copies behind these.
-    barrier(recorder, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_ACCESS_TRANSFER_WRITE_BIT,
-            VK_PIPELINE_STAGE_HOST_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT,
-            VK_ACCESS_HOST_READ_BIT | transfers);
+    if (recorder->state->transfers.count || recorder->instrument->client.record ||
+        copies_own_stamps(recorder->instrument))
+        barrier(recorder, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_ACCESS_TRANSFER_WRITE_BIT,
+                VK_PIPELINE_STAGE_HOST_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT,
+                VK_ACCESS_HOST_READ_BIT | VK_ACCESS_HOST_WRITE_BIT | transfers);
     recorder->vk->CmdSetEvent(recorder->handle, recorder->state->wrapper.copied,
                               VK_PIPELINE_STAGE_ALL_COMMANDS_BIT);
 }
@@ -176,10 +180,13 @@ bool wrapper_record(Instrument *instrument, QueueRuns *queue, RunState *state) {
     Recorder recorder = {instrument, &instrument->next, state,
                          .is_filled = instrument->client.fill &&
                                       !instrument->client.fills_nothing && state->staging.bytes};
-    VEC_EACH (transfer, state->transfers)
+    state->has_before = state->run.has_stamps || instrument->client.record;
+    VEC_EACH (transfer, state->transfers) {
         recorder.has_blocks |= !transfer->queries;
+        state->has_before |= !transfer->is_zeroed;
+    }
     return make_ready(instrument, queue, state) &&
-           record(recorder, state->wrapper.before, record_before) &&
+           (!state->has_before || record(recorder, state->wrapper.before, record_before)) &&
            record(recorder, state->wrapper.after, record_after);
 }
 

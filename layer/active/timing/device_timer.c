@@ -9,6 +9,9 @@ enum {
     BUDGET_BYTES = 64 << 20,
     SAMPLED_GROUPS = 64,
     LONG_SUBGROUP_NS = 32000,
+    SMALL_COPY_SIZE = 1 << 20, // Bytes or texels, read and written.
+    FIRST_SMALL_COPIES = 64,
+    SMALL_COPIES_PER_SAMPLE = 8,
 };
 
 static void notes_free(Notes *notes) {
@@ -41,10 +44,32 @@ static bool is_all_clocked(const Timer *timer, const Run *run, const Notes *note
     return work_count && work_count == run->blocks.count;
 }
 
+static bool is_small_copy(const Batch *batch) {
+    uint64_t size = 0;
+    VEC_EACH (log, batch->logs) {
+        VEC_EACH (command, (*log)->commands)
+            if (command_is_work(command) &&
+                (command->kind != COMMAND_TRANSFER || command->unresolved))
+                return false;
+        VEC_EACH (access, (*log)->accesses)
+            size = add_saturating(size, access->range.end - access->range.begin);
+    }
+    return size <= SMALL_COPY_SIZE;
+}
+
+// Timestamps take longer than a small copy, and the host often waits for it at once. The sample is
+// drawn at random, as every n-th could always be the same submission of a frame.
+static bool is_left_out(Timer *timer, const Batch *batch) {
+    return timer->method == TIMING_CLOCK && is_small_copy(batch) &&
+           ++timer->small_copy_count > FIRST_SMALL_COPIES &&
+           hash_mix(hash_mix(0, timer->small_copy_count), 0) % SMALL_COPIES_PER_SAMPLE;
+}
+
 static void take_notes(void *context, Device *device, const Batch *batch, Run *run) {
     Timer *timer = context;
     (void)device;
-    Notes *notes = timer->figures && audit_in_window(batch) ? NEW(Notes) : NULL;
+    run->has_stamps = timer->figures && audit_in_window(batch) && !is_left_out(timer, batch);
+    Notes *notes = run->has_stamps ? NEW(Notes) : NULL;
     if (!notes)
         return;
     uint32_t end = run->first_execution + run->execution_count;

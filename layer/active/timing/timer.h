@@ -36,6 +36,7 @@ typedef struct {
     Timebase timebase;
     ShaderClock shader_clock;
     struct Notes *notes; // Of runs that have not been collected.
+    uint64_t small_copy_count;
     InstrumentCosts counted;
     VEC(uint64_t) starts, ends; // Scratch.
 } Timer;

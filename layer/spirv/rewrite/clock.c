@@ -17,8 +17,10 @@ static uint32_t low_half(const Clocking *pass, uint32_t value) {
     return VALUE(pass->rewriter, UConvert, pass->uint32, value);
 }
 
-static void raise_member(const Clocking *pass, uint32_t offset, uint32_t value) {
+static void raise_member(const Clocking *pass, uint32_t condition, uint32_t offset,
+                         uint32_t value) {
     Rewriter *rewriter = pass->rewriter;
+    uint32_t merge = rewrite_if(rewriter, condition);
     uint32_t block = rewrite_load_block_address(rewriter);
     uint32_t address = VALUE(rewriter, IAdd, pass->uint64, block, rewrite_uint64(rewriter, offset));
     uint32_t pointer =
@@ -28,6 +30,7 @@ static void raise_member(const Clocking *pass, uint32_t offset, uint32_t value) 
     VALUE(rewriter, AtomicUMax, pass->uint64, pointer,
           rewrite_uint(rewriter, rewriter->atomic_scope),
           rewrite_uint(rewriter, SpvMemorySemanticsMaskNone), value);
+    rewrite_end_if(rewriter, merge);
 }
 
 // With a base workgroup the numbers run past the count, and those count as the last.
@@ -54,12 +57,13 @@ static uint32_t is_sampled(const Clocking *pass, uint32_t sampled_groups) {
     return VALUE(rewriter, LogicalOr, pass->boolean, is_last, is_picked);
 }
 
-// Whether the bits of `mask` are 0 in this invocation's index within its workgroup.
-static uint32_t leads(const Clocking *pass, uint32_t mask) {
+// Whether `wanted` holds, and the bits of `mask` are 0 in this invocation's index in its workgroup.
+static uint32_t leads(const Clocking *pass, uint32_t wanted, uint32_t mask) {
     Rewriter *rewriter = pass->rewriter;
     uint32_t index = rewrite_load_builtin(rewriter, SpvBuiltInLocalInvocationIndex, 1);
     uint32_t rest = VALUE(rewriter, BitwiseAnd, pass->uint32, index, rewrite_uint(rewriter, mask));
-    return VALUE(rewriter, IEqual, pass->boolean, rest, rewrite_uint(rewriter, 0));
+    uint32_t is_leader = VALUE(rewriter, IEqual, pass->boolean, rest, rewrite_uint(rewriter, 0));
+    return VALUE(rewriter, LogicalAnd, pass->boolean, wanted, is_leader);
 }
 
 void clock_pass(Rewriter *rewriter, const ClockOptions *options) {
@@ -69,24 +73,24 @@ void clock_pass(Rewriter *rewriter, const ClockOptions *options) {
     rewrite_capability(rewriter, SpvCapabilityInt64Atomics);
     rewrite_extension(rewriter, "SPV_KHR_shader_clock");
 
+    // All that can comes first: at the end, a cache miss would hold up whatever waits for this.
     rewrite_begin_wrapper(rewriter);
+    uint32_t sampled = is_sampled(&pass, options->sampled_groups);
     uint32_t start = read_clock(&pass);
+    uint32_t inverted_start = VALUE(rewriter, Not, pass.uint64, start);
+    raise_member(&pass, leads(&pass, sampled, UINT32_MAX), offsetof(ClockBlock, inverted_start),
+                 inverted_start);
+
     VALUE(rewriter, FunctionCall, rewrite_type(rewriter, SpvOpTypeVoid, NULL, 0),
           rewriter->entry_function);
-    uint32_t end = read_clock(&pass);
 
-    uint32_t sampled = is_sampled(&pass, options->sampled_groups);
+    uint32_t end = read_clock(&pass);
     uint32_t end_half = low_half(&pass, end);
     uint32_t ticks = VALUE(rewriter, ISub, pass.uint32, end_half, low_half(&pass, start));
     uint32_t is_long = VALUE(rewriter, UGreaterThan, pass.boolean, ticks,
                              rewrite_uint(rewriter, options->long_ticks));
     uint32_t wanted = VALUE(rewriter, LogicalOr, pass.boolean, sampled, is_long);
-    uint32_t leader = leads(&pass, options->subgroup_size - 1);
-    uint32_t merge =
-        rewrite_if(rewriter, VALUE(rewriter, LogicalAnd, pass.boolean, wanted, leader));
-    raise_member(&pass, offsetof(ClockBlock, end), end);
-    raise_member(&pass, offsetof(ClockBlock, inverted_start),
-                 VALUE(rewriter, Not, pass.uint64, start));
-    rewrite_end_if(rewriter, merge);
+    raise_member(&pass, leads(&pass, wanted, options->subgroup_size - 1), offsetof(ClockBlock, end),
+                 end);
     rewrite_end_function(rewriter);
 }

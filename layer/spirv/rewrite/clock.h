@@ -1,8 +1,9 @@
 // The pass that makes a dispatch write down when it ran, by the device's clock.
 //
-// Atomics on one address queue up, so not every invocation reports. One in each subgroup does, if
-// its workgroup is in a sample or if it ran long. The sample has the first workgroup, the last
-// `sampled_groups`, and about as many spread over the rest.
+// Atomics on one address queue up, so not every invocation reports. Each workgroup of a sample
+// gives its start. A subgroup gives its end if its workgroup is in the sample, or if it ran long.
+// The sample has the first workgroup, the last `sampled_groups`, and about as many spread over the
+// rest.
 #pragma once
 
 #include "spirv/rewrite/rewriter.h"
