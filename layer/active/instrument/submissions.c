@@ -5,7 +5,7 @@
 #include "state/chain.h"
 
 // Each fence costs a call of its own.
-enum { RUNS_PER_FENCE = 16 };
+enum { RUNS_PER_FENCE = 4 };
 
 // One call's way through its command buffers and its runs.
 typedef struct {

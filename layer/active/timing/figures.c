@@ -17,7 +17,8 @@ static const struct {
     [TIMING_CLOCK] = {"clock", "shader_device_clock",
                       "From a dispatch's first sampled workgroup to its last. Dispatches overlap "
                       "as usual within a submission; results are copied between submissions. A "
-                      "submission of dispatches alone may be timed by them, without timestamps."},
+                      "submission of dispatches alone may be timed by them, without timestamps. "
+                      "Submissions that only copy a little are sampled."},
     [TIMING_BARRIERS] = {"barriers", "timestamp",
                          "From one barrier to the next, with the cost of a barrier and a "
                          "timestamp. A timestamp waits for all earlier work, also at a narrow "
