@@ -36,7 +36,8 @@ typedef uintptr_t AnyCommand(PARAMETERS);
     X(CmdBindPipeline) X(CmdBindDescriptorSets) X(CmdPushConstants) X(CmdDispatch)                 \
     X(CmdDispatchBase) X(CmdDispatchIndirect) X(CmdPipelineBarrier) X(CmdPipelineBarrier2)         \
     X(CmdWriteTimestamp) X(CmdWriteTimestamp2) X(CmdFillBuffer) X(CmdCopyBuffer)                   \
-    X(CmdExecuteCommands) X(CreatePipelineLayout) X(EndCommandBuffer) X(BindBufferMemory)
+    X(CmdExecuteCommands) X(CreatePipelineLayout) X(EndCommandBuffer) X(BindBufferMemory)          \
+    X(CmdSetEvent)
 // clang-format on
 
 static bool device_is_lost(const char *name) {

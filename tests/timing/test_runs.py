@@ -39,6 +39,57 @@ def test_most_submissions_of_dispatches_get_only_a_copy_behind_them(lab):
     assert not any("CmdFillBuffer" in calls for calls in added)
 
 
+WORK = "barrier; dispatch increment A; barrier; dispatch copy A B"
+# The shader clock proves itself in the first four, and the ninth is the next to get timestamps.
+NINE_AWAITED = f"repeat 9 {{ {WORK}; submit fence=F; wait fence F }}"
+
+
+@pytest.mark.parametrize(
+    "wait",
+    [
+        "submit fence=G; wait fence G",
+        "submit fence=G v=1; poll fence G",
+        "submit signal=T:1; wait timeline T:1",
+        "submit signal=T:1@compute v=2; poll timeline T:1",
+        "wait queue",
+        "wait device",
+    ],
+)
+def test_submissions_share_a_copy_that_comes_before_any_wait(lab, wait):
+    work = f"{NINE_AWAITED}; repeat 6 {{ {WORK}; submit }}; {wait}"
+    result = play_as_on_a_gpu(lab, f"{work}; stop exit", syncval=True)
+    assert figures(result)["timed_dispatches"] == 30
+    assert figures(result)["untimed_submissions"] == 0
+    calls = result.printed("call")
+    assert calls.count("CmdCopyBuffer") == 15
+    assert calls.count("CmdSetEvent") == 9 + 1
+
+
+def test_a_submission_that_signals_has_its_own_copy(lab):
+    scenario = f"""{NINE_AWAITED}; repeat 2 {{ {WORK}; submit }}; {WORK}; submit signal=T:1
+        {WORK}; submit wait=U:1; wait timeline T:1; stop exit"""
+    result = play_as_on_a_gpu(lab, scenario)
+    assert figures(result)["timed_dispatches"] == 24
+    assert figures(result)["untimed_submissions"] == 1
+
+
+def test_a_host_that_never_waits_gets_its_results_too(lab):
+    scenario = f"{NINE_AWAITED}; repeat 200 {{ {WORK}; submit }}"
+    result = play_as_on_a_gpu(lab, scenario, syncval=True)
+    assert result.checksums == lab.play(scenario, layer=False).checksums
+    assert figures(result)["timed_dispatches"] == 418
+    assert 200 / 17 < result.printed("call").count("CmdSetEvent") < 200 / 3
+
+
+def test_a_shared_copy_comes_before_its_blocks_are_used_again(lab):
+    only_once = "barrier; dispatch write C indirect=D; barrier; dispatch write D value=0; barrier"
+    scenario = f"""{NINE_AWAITED}; host_write D 1 1 1; begin simultaneous; {only_once}
+        submit wait=T:1; resubmit; host_signal T:1"""
+    result = play_as_on_a_gpu(lab, scenario)
+    assert figures(result)["timed_dispatches"] == 18 + 3
+    assert untimed(result) == {"none of its invocations ran": 1}
+
+
 @pytest.mark.parametrize(
     "submits",
     [

@@ -1,8 +1,8 @@
 #include "active/instrument/parts.h"
+#include "state/chain.h"
 
 // A device may have as little as 256 MiB that the host can reach, and the application comes first.
 enum { MAPPED_DEVICE_BYTES = 1 << 20 };
-#include "state/chain.h"
 
 static Device *(*device_finder)(const void *handle);
 

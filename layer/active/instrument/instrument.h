@@ -3,8 +3,8 @@
 // Each dispatch gets a *block* of device memory, whose address reaches the twin in the last bytes
 // of the push constants, so nothing stands between two dispatches. A *run* is the command buffers
 // of one batch, between two of the layer's own: the first, if it is needed, copies the blocks in,
-// and the second copies them out. So each execution has results of its own, however often it is
-// submitted.
+// and the second, which several runs may share, copies them out. So each execution has results of
+// its own, however often it is submitted.
 //
 // All this sits beneath the hooks, in the device's table of next functions: it sees what the
 // driver sees, and costs nothing on a device that has no client.

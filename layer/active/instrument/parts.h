@@ -114,6 +114,7 @@ typedef struct RunState {
     uint32_t first_buffer; // Counts the tracked command buffers of its call.
     bool measures_overhead, has_recording;
     bool is_recorded; // Its wrapper is, and has not been kept from the driver.
+    bool is_deferred; // It has no wrapper: a later run's copies its blocks.
     bool has_before, has_fence;
     struct RunState *prev, *next;
 } RunState;
@@ -127,6 +128,7 @@ typedef struct {
     RunState *uncollected; // The first of those that has not been collected, or NULL.
     RunState *spare;
     uint32_t noticed_buffers, unfenced_runs;
+    uint32_t deferred_count; // The last pending runs, which nothing copies yet.
 } QueueRuns;
 
 struct Instrument {
@@ -185,7 +187,17 @@ void chunks_free(Instrument *instrument);
 void runs_prepare(Instrument *instrument, const Batch *batch);
 void runs_collect(Instrument *instrument);
 void runs_free(Instrument *instrument);
-bool wrapper_record(Instrument *instrument, QueueRuns *queue, RunState *state);
+bool run_may_be_deferred(const RunState *state);
+// Leaves the prepared runs deferred, or wraps them. In that case it returns the last of the runs
+// that were deferred before, if any: its `after` must go ahead of the call.
+RunState *deferral_decide(Instrument *instrument, QueueRuns *queue, bool may_be_awaited);
+const RunState *run_copier(const RunState *state); // NULL if it has none yet.
+// A queue with deferred runs, or null. Looks at all if `only` is null.
+VkQueue deferring_queue(Instrument *instrument, VkQueue only);
+bool wrapper_needs_before(const Instrument *instrument, const RunState *state);
+// The wrapper of `last`, which copies the blocks of the runs from `first` on.
+void wrapper_record(Instrument *instrument, QueueRuns *queue, const RunState *first,
+                    RunState *last);
 // Whether it has run, and all that it measured is in the staging memory. Never waits.
 bool wrapper_has_results(const Instrument *instrument, const RunState *state);
 void wrapper_free(Instrument *instrument, Wrapper *wrapper);

@@ -4,7 +4,8 @@
 
 #include "active/instrument/parts.h"
 
-enum { RUNS_PER_OVERHEAD_SAMPLE = 8, STAGING_ALIGNMENT = 16, MAX_PENDING_WAIT_NS = 1000000000 };
+enum { STAGING_ALIGNMENT = 16, MAX_PENDING_WAIT_NS = 1000000000 };
+enum { EARLY_RUNS = 256, EARLY_RUNS_PER_SAMPLE = 8, RUNS_PER_SAMPLE = 64 };
 
 static const char NOT_COPIED[] = "the layer's budget of host memory ran out";
 
@@ -27,7 +28,7 @@ static RunState *run_begin(Instrument *instrument, QueueRuns *queue, const Batch
     state->serial = ++instrument->run_count;
     state->staging_bytes = WRAPPER_STAMPS * sizeof(uint64_t);
     state->first_buffer = queue->noticed_buffers + first;
-    state->has_recording = state->has_fence = false;
+    state->has_recording = state->is_recorded = state->has_fence = false;
     return state;
 }
 
@@ -118,6 +119,12 @@ static bool is_empty(const RunState *state) {
            (!run->has_stamps && !run->blocks.count && !state->transfers.count);
 }
 
+// Dropped runs do not count, or they could take all the turns.
+static bool is_overhead_sample(Instrument *instrument) {
+    uint64_t number = instrument->wrapped_runs++;
+    return number % (number < EARLY_RUNS ? EARLY_RUNS_PER_SAMPLE : RUNS_PER_SAMPLE) == 0;
+}
+
 static void run_end(Instrument *instrument, QueueRuns *queue, const Batch *batch, RunState *state) {
     const InstrumentClient *client = &instrument->client;
     Run *run = &state->run;
@@ -136,10 +143,12 @@ static void run_end(Instrument *instrument, QueueRuns *queue, const Batch *batch
     }
     if (!instrument->has_lost_track)
         zero_idle_chunks(state);
-    // Dropped runs do not count, or they could take all the turns.
-    state->measures_overhead = instrument->wrapped_runs++ % RUNS_PER_OVERHEAD_SAMPLE == 0;
+    state->measures_overhead = is_overhead_sample(instrument);
     run->has_stamps |= state->measures_overhead && client->stamps != STAMPS_NONE;
-    state->is_recorded = wrapper_record(instrument, queue, state);
+    state->has_before = wrapper_needs_before(instrument, state);
+    state->is_deferred = run_may_be_deferred(state);
+    if (!state->is_deferred)
+        wrapper_record(instrument, queue, state, state);
     DL_APPEND(queue->prepared, state);
 }
 
@@ -212,10 +221,11 @@ static void collect(Instrument *instrument, RunState *state, bool has_run) {
 }
 
 static void collect_finished(Instrument *instrument, QueueRuns *queue) {
-    for (RunState *state; (state = queue->uncollected); queue->uncollected = state->next) {
-        if (state->is_recorded && !wrapper_has_results(instrument, state))
+    for (const RunState *copier; (copier = run_copier(queue->uncollected));) {
+        if (copier->is_recorded && !wrapper_has_results(instrument, copier))
             return;
-        collect(instrument, state, state->is_recorded);
+        for (; queue->uncollected != copier->next; queue->uncollected = queue->uncollected->next)
+            collect(instrument, queue->uncollected, copier->is_recorded);
     }
 }
 

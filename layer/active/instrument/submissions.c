@@ -12,20 +12,24 @@ typedef struct {
     Instrument *instrument;
     QueueRuns *queue;
     RunState *first, *current;
+    VkCommandBuffer copies; // Of deferred runs, ahead of the call's own batches. May be null.
     uint32_t run_count, tracked_buffers;
     uint64_t begin_ns;
 } Walk;
 
 // Another thread may see the work finish before the call returns, so the runs are pending at once.
-static Walk walk_begin(VkQueue handle) {
+static Walk walk_begin(VkQueue handle, bool may_be_awaited) {
     Walk walk = {instrument_of(handle), .begin_ns = platform_now_ns()};
     lock_acquire(&walk.instrument->device->lock);
     QueueRuns *queue = walk.queue = FIND(walk.instrument->queues, handle);
     if (queue) {
-        walk.first = walk.current = queue->prepared;
-        for (const RunState *state = walk.first; state; state = state->next)
-            walk.run_count++;
+        RunState *copier = deferral_decide(walk.instrument, queue, may_be_awaited);
+        walk.copies = copier && copier->is_recorded ? copier->wrapper.after : VK_NULL_HANDLE;
+        walk.current = queue->prepared;
+        walk.first = walk.copies ? copier : walk.current;
         DL_CONCAT(queue->pending, queue->prepared);
+        for (const RunState *state = walk.first; state; state = state->next)
+            walk.run_count += !state->is_deferred;
         queue->uncollected = queue->uncollected ? queue->uncollected : walk.first;
         queue->prepared = NULL;
         queue->noticed_buffers = 0;
@@ -50,13 +54,16 @@ static uint32_t walk_step(Walk *walk, VkCommandBuffer handle, VkCommandBuffer ou
     return count;
 }
 
-static void give_up(RunState *state) {
-    for (; state; state = state->next)
-        state->is_recorded = false;
+// The deferred runs before these are lost with them.
+static void give_up(QueueRuns *queue, RunState *state) {
+    for (; state; state = state->next) {
+        state->is_recorded = state->is_deferred = false;
+        queue->deferred_count = 0;
+    }
 }
 
 static void walk_pause(const Walk *walk, bool is_edited) {
-    give_up(is_edited ? walk->current : walk->first);
+    give_up(walk->queue, is_edited ? walk->current : walk->first);
     walk->instrument->submit_ns += platform_now_ns() - walk->begin_ns;
     lock_release(&walk->instrument->device->lock);
 }
@@ -82,11 +89,12 @@ static VkResult walk_end(const Walk *walk, VkQueue handle, VkResult result) {
     while (last->next)
         last = last->next;
     queue->unfenced_runs += walk->run_count;
-    bool is_fenced = result == VK_SUCCESS && queue->unfenced_runs >= RUNS_PER_FENCE &&
+    bool is_fenced = result == VK_SUCCESS && !last->is_deferred &&
+                     queue->unfenced_runs >= RUNS_PER_FENCE &&
                      submit_fence(walk->instrument, handle, &last->wrapper);
     lock_acquire(&walk->instrument->device->lock);
     if (result != VK_SUCCESS)
-        give_up(walk->first);
+        give_up(queue, walk->first);
     last->has_fence = is_fenced;
     queue->unfenced_runs *= !is_fenced;
     walk->instrument->submit_ns += platform_now_ns() - begin_ns;
@@ -158,23 +166,59 @@ static bool edit_batch2(Walk *walk, ChainCopies *copies, VkSubmitInfo2 *info) {
     return true;
 }
 
-#define SUBMIT_FUNCTION(name, Info, edit)                                                          \
-    BENEATH_RESULT name(VkQueue handle, uint32_t count, const Info *given, VkFence fence) {        \
-        Walk walk = walk_begin(handle);                                                            \
-        ChainCopies copies = {0};                                                                  \
-        Info *infos = scratch(&copies, count, sizeof *infos);                                      \
-        for (uint32_t i = 0; infos && i < count; i++) {                                            \
-            infos[i] = given[i];                                                                   \
-            infos = edit(&walk, &copies, &infos[i]) ? infos : NULL;                                \
-        }                                                                                          \
-        walk_pause(&walk, infos != NULL);                                                          \
-        VkResult result = walk.instrument->next.name(handle, count, infos ? infos : given, fence); \
-        chain_copies_free(&copies);                                                                \
-        return walk_end(&walk, handle, result);                                                    \
+static VkSubmitInfo batch_of(const VkCommandBufferSubmitInfo *buffer) {
+    return (VkSubmitInfo){VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1,
+                          .pCommandBuffers = &buffer->commandBuffer};
+}
+
+static VkSubmitInfo2 batch2_of(const VkCommandBufferSubmitInfo *buffer) {
+    return (VkSubmitInfo2){VK_STRUCTURE_TYPE_SUBMIT_INFO_2, .commandBufferInfoCount = 1,
+                           .pCommandBufferInfos = buffer};
+}
+
+#define SUBMIT_FUNCTION(name, Info, signal_count, make, edit)                                  \
+    BENEATH_RESULT name(VkQueue handle, uint32_t count, const Info *given, VkFence fence) {    \
+        bool may_be_awaited = fence != VK_NULL_HANDLE;                                         \
+        for (uint32_t i = 0; i < count; i++)                                                   \
+            may_be_awaited |= given[i].signal_count != 0;                                      \
+        Walk walk = walk_begin(handle, may_be_awaited);                                        \
+        VkCommandBufferSubmitInfo ahead = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, NULL, \
+                                           walk.copies};                                       \
+        uint32_t added = walk.copies != VK_NULL_HANDLE;                                        \
+        ChainCopies copies = {0};                                                              \
+        Info *infos = scratch(&copies, added + count, sizeof *infos);                          \
+        if (infos && added)                                                                    \
+            infos[0] = make(&ahead);                                                           \
+        for (uint32_t i = 0; infos && i < count; i++) {                                        \
+            infos[added + i] = given[i];                                                       \
+            infos = edit(&walk, &copies, &infos[added + i]) ? infos : NULL;                    \
+        }                                                                                      \
+        walk_pause(&walk, infos != NULL);                                                      \
+        VkResult result = walk.instrument->next.name(handle, infos ? added + count : count,    \
+                                                     infos ? infos : given, fence);            \
+        chain_copies_free(&copies);                                                            \
+        return walk_end(&walk, handle, result);                                                \
     }
 
-SUBMIT_FUNCTION(QueueSubmit, VkSubmitInfo, edit_batch)
-SUBMIT_FUNCTION(QueueSubmit2, VkSubmitInfo2, edit_batch2)
+SUBMIT_FUNCTION(QueueSubmit, VkSubmitInfo, signalSemaphoreCount, batch_of, edit_batch)
+SUBMIT_FUNCTION(QueueSubmit2, VkSubmitInfo2, signalSemaphoreInfoCount, batch2_of, edit_batch2)
+
+// Ahead of a wait for one queue, or for all if that is null. The caller has them to itself.
+static void copy_deferred_runs(Instrument *instrument, VkQueue only) {
+    for (;;) {
+        lock_acquire(&instrument->device->lock);
+        VkQueue handle = deferring_queue(instrument, only);
+        lock_release(&instrument->device->lock);
+        if (!handle)
+            return;
+        Walk walk = walk_begin(handle, true);
+        walk_pause(&walk, true);
+        VkCommandBufferSubmitInfo buffer = {.commandBuffer = walk.copies};
+        VkSubmitInfo info = batch_of(&buffer);
+        if (walk.copies)
+            walk_end(&walk, handle, instrument->next.QueueSubmit(handle, 1, &info, VK_NULL_HANDLE));
+    }
+}
 
 static VkResult collect_after(Instrument *instrument, VkResult result) {
     if (result == VK_SUCCESS) {
@@ -214,10 +258,12 @@ BENEATH_RESULT GetEventStatus(VkDevice handle, VkEvent event) {
 }
 
 BENEATH_RESULT QueueWaitIdle(VkQueue handle) {
+    copy_deferred_runs(instrument_of(handle), handle);
     WAIT(QueueWaitIdle, handle);
 }
 
 BENEATH_RESULT DeviceWaitIdle(VkDevice handle) {
+    copy_deferred_runs(instrument_of(handle), VK_NULL_HANDLE);
     WAIT(DeviceWaitIdle, handle);
 }
 

@@ -49,6 +49,7 @@ typedef struct {
     const Instrument *instrument;
     const DeviceFunctions *vk;
     RunState *state;
+    const RunState *first; // Of the runs whose blocks it copies.
     VkCommandBuffer handle;
     bool has_blocks, is_filled;
 } Recorder;
@@ -127,8 +128,7 @@ static uint32_t first_stamp(const RunState *state) {
     return takes_stamp(state, STAMP_ARRIVAL) ? STAMP_ARRIVAL : STAMP_BEGIN;
 }
 
-static void copy_out(const Recorder *recorder) {
-    const RunState *state = recorder->state;
+static void copy_chunks(const Recorder *recorder, const RunState *state) {
     VEC_EACH (transfer, state->transfers) {
         VkBufferCopy copy = {transfer->span.offset,
                              state->staging.offset + transfer->staging_offset, transfer->bytes};
@@ -139,6 +139,13 @@ static void copy_out(const Recorder *recorder) {
             recorder->vk->CmdCopyBuffer(recorder->handle, transfer->span.buffer,
                                         state->staging.buffer, 1, &copy);
     }
+}
+
+static void copy_out(const Recorder *recorder) {
+    const RunState *state = recorder->state;
+    for (const RunState *deferred = recorder->first; deferred != state; deferred = deferred->next)
+        copy_chunks(recorder, deferred);
+    copy_chunks(recorder, state);
     stamp(recorder, STAMP_COPIED);
     uint32_t first = first_stamp(state);
     if (state->run.has_stamps && copies_own_stamps(recorder->instrument))
@@ -176,18 +183,25 @@ static bool record(Recorder recorder, VkCommandBuffer handle, void (*body)(const
     return recorder.vk->EndCommandBuffer(handle) == VK_SUCCESS;
 }
 
-bool wrapper_record(Instrument *instrument, QueueRuns *queue, RunState *state) {
-    Recorder recorder = {instrument, &instrument->next, state,
+bool wrapper_needs_before(const Instrument *instrument, const RunState *state) {
+    VEC_EACH (transfer, state->transfers)
+        if (!transfer->is_zeroed)
+            return true;
+    return state->run.has_stamps || instrument->client.record;
+}
+
+void wrapper_record(Instrument *instrument, QueueRuns *queue, const RunState *first,
+                    RunState *last) {
+    Recorder recorder = {instrument, &instrument->next, last, first,
                          .is_filled = instrument->client.fill &&
-                                      !instrument->client.fills_nothing && state->staging.bytes};
-    state->has_before = state->run.has_stamps || instrument->client.record;
-    VEC_EACH (transfer, state->transfers) {
+                                      !instrument->client.fills_nothing && last->staging.bytes};
+    VEC_EACH (transfer, last->transfers)
         recorder.has_blocks |= !transfer->queries;
-        state->has_before |= !transfer->is_zeroed;
-    }
-    return make_ready(instrument, queue, state) &&
-           (!state->has_before || record(recorder, state->wrapper.before, record_before)) &&
-           record(recorder, state->wrapper.after, record_after);
+    last->is_deferred = false;
+    last->is_recorded =
+        make_ready(instrument, queue, last) &&
+        (!last->has_before || record(recorder, last->wrapper.before, record_before)) &&
+        record(recorder, last->wrapper.after, record_after);
 }
 
 bool wrapper_has_results(const Instrument *instrument, const RunState *state) {
