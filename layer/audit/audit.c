@@ -62,18 +62,19 @@ void audit_method_used(const Device *device, TimingMethod method) {
     lock_release(&lock);
 }
 
-void audit_time_command(const Device *device, uint64_t submission, uint64_t position,
-                        uint64_t start_ns, uint64_t end_ns) {
+void audit_time_commands(const Device *device, uint64_t submission, const CommandTime *times,
+                         uint32_t count) {
     Trace *trace = trace_of(device);
     lock_acquire(&lock);
-    if (trace)
-        times_add(trace, submission, position, (Interval){start_ns, end_ns});
+    for (uint32_t i = 0; trace && i < count; i++)
+        times_add(trace, submission, times[i].position,
+                  (Interval){times[i].start_ns, times[i].end_ns});
     lock_release(&lock);
 }
 
 void audit_time_submission(const Device *device, uint64_t submission, uint64_t start_ns,
                            uint64_t end_ns) {
-    audit_time_command(device, submission, 0, start_ns, end_ns);
+    audit_time_commands(device, submission, &(CommandTime){0, start_ns, end_ns}, 1);
 }
 
 void audit_prepare(void) {

@@ -7,6 +7,11 @@
 
 typedef struct SiteCost SiteCost;
 
+// For work, its own start and end. For a barrier, twice the time at which all before it was done.
+typedef struct {
+    uint64_t position, start_ns, end_ns;
+} CommandTime;
+
 void audit_attach(Device *device, Capacity capacity);
 void audit_restart(void); // In a forked child.
 
@@ -20,9 +25,8 @@ void audit_method_used(const Device *device, TimingMethod method);
 // submissions add to the statistics; anything else is ignored.
 void audit_time_submission(const Device *device, uint64_t submission, uint64_t start_ns,
                            uint64_t end_ns);
-// For work, its own start and end. For a barrier, twice the time at which all before it was done.
-void audit_time_command(const Device *device, uint64_t submission, uint64_t position,
-                        uint64_t start_ns, uint64_t end_ns);
+void audit_time_commands(const Device *device, uint64_t submission, const CommandTime *times,
+                         uint32_t count);
 
 // Analyses what has been captured. Comes before all that follows.
 void audit_prepare(void);

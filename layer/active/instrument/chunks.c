@@ -59,19 +59,17 @@ static uint64_t room(const Chunk *chunk, bool for_stamps) {
            chunk->used_bytes;
 }
 
-bool chunk_place(Recording *recording, Item *item) {
-    if (item->bytes > recording->instrument->client.budget_bytes)
-        return false;
-    uint64_t bytes = item->is_stamp ? item->bytes : roundup(item->bytes, BLOCK_ALIGNMENT);
+Place chunk_place(Recording *recording, uint64_t bytes, bool for_stamp) {
+    if (bytes > recording->instrument->client.budget_bytes)
+        return (Place){0};
+    bytes = for_stamp ? bytes : roundup(bytes, BLOCK_ALIGNMENT);
     Chunk *chunk = recording->own.count ? recording->own.items[recording->own.count - 1] : NULL;
-    if (!chunk || room(chunk, item->is_stamp) < bytes)
-        chunk = add_chunk(recording, item->is_stamp, bytes);
+    if (!chunk || room(chunk, for_stamp) < bytes)
+        chunk = add_chunk(recording, for_stamp, bytes);
     if (!chunk)
-        return false;
-    item->chunk = chunk;
-    item->offset = chunk->used_bytes;
+        return (Place){0};
     chunk->used_bytes += bytes;
-    return true;
+    return (Place){chunk, chunk->used_bytes - bytes};
 }
 
 void chunks_give_back(Recording *recording) {

@@ -50,6 +50,11 @@ typedef struct Chunk {
     uint32_t pending_runs;
 } Chunk;
 
+typedef struct {
+    Chunk *chunk; // NULL if there is no room.
+    uint64_t offset;
+} Place;
+
 // A dispatch or a stamp.
 typedef struct {
     Chunk *chunk; // NULL for a dispatch that has no block.
@@ -178,8 +183,8 @@ void twin_bind(Recording *recording, VkCommandBuffer handle, Bound wanted);
 bool family_can_run(const Instrument *instrument, uint32_t index);
 void recordings_attach(Instrument *instrument);
 void recordings_detach(Instrument *instrument);
-// Room in a chunk of the recording, for a stamp or else a block. False if there is none.
-bool chunk_place(Recording *recording, Item *item);
+// Room in a chunk of the recording, for a stamp or else a block.
+Place chunk_place(Recording *recording, uint64_t bytes, bool for_stamp);
 void chunks_give_back(Recording *recording);
 void chunks_free(Instrument *instrument);
 

@@ -97,9 +97,11 @@ static Target target_of(VkCommandBuffer handle) {
 static bool add_stamp(const Target *target, uint32_t command) {
     const DeviceFunctions *next = &target->instrument->next;
     Recording *recording = target->recording;
-    Item item = {.bytes = sizeof(uint64_t), .command = command, .is_stamp = true};
-    if (!VEC_RESERVE(recording->items, 1) || !chunk_place(recording, &item))
+    Place place = VEC_RESERVE(recording->items, 1) ? chunk_place(recording, sizeof(uint64_t), true)
+                                                   : (Place){0};
+    if (!place.chunk)
         return false;
+    Item item = {place.chunk, place.offset, sizeof(uint64_t), .command = command, .is_stamp = true};
     recording->items.items[recording->items.count++] = item;
     uint32_t query = (uint32_t)(item.offset / item.bytes);
     // It may run twice with nothing of the layer's in between.
@@ -151,20 +153,21 @@ static bool switch_to_twin(const Target *target, uint32_t command) {
     const Twin *twin = recording->twin;
     if (!VEC_RESERVE(recording->items, 1))
         return false;
-    Item *item = &recording->items.items[recording->items.count++];
-    *item = (Item){.command = command, .reason = twin ? twin->reason : "the shader is not known"};
-    if (twin && !twin->reason && client->prepare_dispatch)
-        item->bytes = client->prepare_dispatch(client->context, target->buffer,
-                                               &target->buffer->log->commands.items[command],
-                                               twin->data, &item->cookie);
-    if (!item->bytes)
+    const char *reason = twin ? twin->reason : "the shader is not known";
+    uint64_t bytes = 0, cookie = 0;
+    if (!reason && client->prepare_dispatch)
+        bytes = client->prepare_dispatch(client->context, target->buffer,
+                                         &target->buffer->log->commands.items[command], twin->data,
+                                         &cookie);
+    Place place = bytes ? chunk_place(recording, bytes, false) : (Place){0};
+    if (bytes && !place.chunk)
+        reason = "the layer's budget of device memory ran out";
+    recording->items.items[recording->items.count++] =
+        (Item){place.chunk, place.offset, bytes, cookie, reason, command};
+    if (!place.chunk)
         return false;
-    if (!chunk_place(recording, item)) {
-        item->reason = "the layer's budget of device memory ran out";
-        return false;
-    }
     twin_bind(recording, target->buffer->handle, BOUND_TWIN);
-    slot_fill(recording, target->buffer->handle, item->chunk->span.address + item->offset);
+    slot_fill(recording, target->buffer->handle, place.chunk->span.address + place.offset);
     return true;
 }
 

@@ -128,8 +128,8 @@ BENEATH_RESULT CreateShadersEXT(VkDevice device, uint32_t count, const VkShaderC
 }
 
 // Inlined: reading `info` back from memory would wait for the driver's slow stores before it.
-__attribute__((always_inline)) static inline void
-shadow(Instrument *instrument, VkCommandBuffer handle, const VkPushConstantsInfo *info) {
+static ALWAYS_INLINE void shadow(Instrument *instrument, VkCommandBuffer handle,
+                                 const VkPushConstantsInfo *info) {
     Recording *recording = FIND(instrument->recordings, handle);
     if (!recording || info->size < sizeof(uint32_t))
         return;

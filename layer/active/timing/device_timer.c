@@ -171,4 +171,5 @@ void device_timer_free(Timer *timer) {
     }
     VEC_FREE(timer->starts);
     VEC_FREE(timer->ends);
+    VEC_FREE(timer->for_audit);
 }

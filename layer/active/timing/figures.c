@@ -66,18 +66,24 @@ Figures *figures_of(const Device *device, TimingMethod method, const char *refus
     return figures;
 }
 
+// The key is a hash already.
+static ShaderFigures *find_shader(const Figures *figures, uint64_t hash) {
+    ShaderFigures *found;
+    HASH_FIND_BYHASHVALUE(hh, figures->shaders, &hash, sizeof hash, (unsigned)hash, found);
+    return found;
+}
+
 ShaderFigures *figures_of_shader(Figures *figures, const Shader *shader) {
     uint64_t hash = shader && shader->analysis ? shader->analysis->hash : 0;
-    ShaderFigures *found;
-    HASH_FIND(hh, figures->shaders, &hash, sizeof hash, found);
+    ShaderFigures *found = find_shader(figures, hash);
     if (!found && HASH_COUNT(figures->shaders) >= MAX_TIMED_SHADERS) {
         hash = 0;
-        HASH_FIND(hh, figures->shaders, &hash, sizeof hash, found);
+        found = find_shader(figures, hash);
     }
     if (found || !(found = NEW(ShaderFigures)))
         return found;
     found->hash = hash;
-    HASH_ADD(hh, figures->shaders, hash, sizeof hash, found);
+    HASH_ADD_BYHASHVALUE(hh, figures->shaders, hash, sizeof hash, (unsigned)hash, found);
     if (!found->hh.tbl) {
         free(found);
         return NULL;

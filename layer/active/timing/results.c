@@ -36,8 +36,7 @@ static uint64_t stamp_ns(const Reading *reading, uint64_t ticks) {
 static void tell_audit(const Reading *reading, uint32_t index, uint64_t start_ns, uint64_t end_ns) {
     uint64_t position = reading->notes->commands.items[index].position;
     if (position)
-        audit_time_command(reading->timer->device, reading->run->submission, position, start_ns,
-                           end_ns);
+        (void)VEC_PUSH(reading->timer->for_audit, (CommandTime){position, start_ns, end_ns});
 }
 
 static void count_dispatch(const Reading *reading, uint32_t index, uint64_t ns) {
@@ -301,7 +300,10 @@ void results_read(Timer *timer, const Run *run, const Notes *notes) {
         if (queue)
             queue->start_ns = 0;
     } else {
+        timer->for_audit.count = 0;
         read_run(&reading);
+        audit_time_commands(timer->device, run->submission, timer->for_audit.items,
+                            timer->for_audit.count);
         if (queue)
             time_submission(&reading, queue);
     }

@@ -3,6 +3,7 @@
 
 #include "active/instrument/instrument.h"
 #include "active/timing/figures.h"
+#include "audit/audit.h"
 
 enum { RECENT_SIGNALS = 256 };
 
@@ -38,7 +39,8 @@ typedef struct {
     struct Notes *notes; // Of runs that have not been collected.
     uint64_t small_copy_count;
     InstrumentCosts counted;
-    VEC(uint64_t) starts, ends; // Scratch.
+    VEC(uint64_t) starts, ends; // Scratch,
+    VEC(CommandTime) for_audit; // as is this.
 } Timer;
 
 QueueTimer *timer_queue(Timer *timer, uint32_t number); // NULL if memory ran out.
