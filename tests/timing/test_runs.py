@@ -107,11 +107,12 @@ def test_no_execution_finds_the_times_of_the_one_before(lab, submits):
 
 
 def test_the_device_zeroes_blocks_that_the_host_cannot_reach(lab):
-    scenario = "begin plain; dispatch write A n=1; repeat 70000 { redispatch }; submit"
+    # Each command buffer takes 4 KiB, and 1 MiB is mapped.
+    scenario = "repeat 300 { barrier; dispatch write A n=1; submit }"
     options = {"beneath": machine.FAULT_LAYER, "env": {"FAULT_TRACE": "1"}, "validation": None}
     result = lab.play(scenario, timing="clock", **options)
     assert "CmdFillBuffer" in result.printed("call")
-    assert figures(result)["timed_dispatches"] == 70001
+    assert figures(result)["timed_dispatches"] == 300
 
 
 @pytest.mark.parametrize(
