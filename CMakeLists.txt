@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(vkdeps VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Finds, fixes, audits and times barriers in Vulkan applications")
 
@@ -11,7 +11,15 @@ option(VKDEPS_TESTS "Build the tests and the samples" OFF)
 option(VKDEPS_FUZZ "Build the fuzz targets with libFuzzer, which needs Clang" OFF)
 set(VKDEPS_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
-set(CMAKE_C_STANDARD 11)
+set(oldest_GNU 16)
+set(oldest_Clang 22)
+if(CMAKE_C_COMPILER_VERSION VERSION_LESS "${oldest_${CMAKE_C_COMPILER_ID}}")
+  message(FATAL_ERROR "vkdeps needs GCC ${oldest_GNU} or Clang ${oldest_Clang}, and "
+                      "${CMAKE_C_COMPILER} is version ${CMAKE_C_COMPILER_VERSION}. "
+                      "Set CC, and use a new build folder.")
+endif()
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -29,6 +37,7 @@ if(VKDEPS_FUZZ)
 endif()
 
 include(GNUInstallDirs)
+include(layer/cmake/CondaForge.cmake)
 include(layer/cmake/KhronosHeaders.cmake)
 
 add_subdirectory(layer)

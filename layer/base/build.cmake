@@ -1,9 +1,15 @@
-# libbacktrace ships inside GCC's own folders, where other compilers do not look.
-find_program(VKDEPS_GCC NAMES gcc cc REQUIRED)
-execute_process(COMMAND "${VKDEPS_GCC}" -print-file-name= OUTPUT_VARIABLE gcc_folder
-                OUTPUT_STRIP_TRAILING_WHITESPACE)
-find_library(VKDEPS_BACKTRACE_LIBRARY libbacktrace.a HINTS "${gcc_folder}" REQUIRED)
-find_file(VKDEPS_BACKTRACE_HEADER backtrace.h HINTS "${gcc_folder}/include" REQUIRED)
+# libbacktrace is the system's or the compiler's own, else conda-forge's. Failing those, Debian has
+# one in the folders of its GCC, whichever compiler builds.
+find_library(VKDEPS_BACKTRACE_LIBRARY libbacktrace.a HINTS ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES})
+if(NOT VKDEPS_BACKTRACE_LIBRARY)
+  conda_unpack(backtrace "${PROJECT_BINARY_DIR}/backtrace")
+  file(GLOB gcc_folders "/usr/lib/gcc/${CMAKE_SYSTEM_PROCESSOR}-*/*")
+  find_library(VKDEPS_BACKTRACE_LIBRARY libbacktrace.a
+               PATHS "${PROJECT_BINARY_DIR}/backtrace/lib" ${gcc_folders} REQUIRED)
+endif()
+cmake_path(GET VKDEPS_BACKTRACE_LIBRARY PARENT_PATH folder)
+find_file(VKDEPS_BACKTRACE_HEADER backtrace.h HINTS "${folder}/include" "${folder}/../include"
+          REQUIRED)
 
 # A private copy, changed to read one module at a time: see platform_stack.c.
 set(backtrace_copy "${CMAKE_CURRENT_BINARY_DIR}/backtrace")

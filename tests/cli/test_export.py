@@ -50,7 +50,7 @@ def test_sarif_is_valid_and_points_at_both_commands(vkdeps):
 
 
 def read_trace(path):
-    engine = require(TOOLS / "trace/node_modules/@paulirish/trace_engine")
+    engine = require(TOOLS / "javascript/node_modules/@paulirish/trace_engine")
     reader = Path(__file__).with_name("trace_reader.mjs")
     return json.loads(subprocess.check_output(["node", reader, engine, path]))
 

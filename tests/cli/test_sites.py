@@ -64,10 +64,10 @@ def run_built_by(lab, compiler):
     [
         "gcc -g",
         "gcc -gdwarf-4 -O2",
-        "clang -g -gdwarf64",
+        "clang-22 -g -gdwarf64",
         "gcc -g -O2 -flto",
-        "clang -gdwarf-4",
-        "clang -gdwarf-5",
+        "clang-22 -gdwarf-4",
+        "clang-22 -gdwarf-5",
         "g++ -g",
     ],
 )
@@ -88,7 +88,7 @@ def test_without_debug_information_a_site_is_a_module_and_offset(lab, vkdeps):
 
 
 def test_a_fingerprint_survives_a_rebuild(lab):
-    builds = (run_built_by(lab, compiler) for compiler in ("gcc -g", "gcc -g -O2", "clang -g -O1"))
+    builds = (run_built_by(lab, compiler) for compiler in ("gcc -g", "gcc -g -O2", "clang-22 -g -O1"))
     assert len({result.races[0]["fingerprint"] for result in builds}) == 1
 
 

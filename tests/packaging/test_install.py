@@ -68,6 +68,10 @@ class User:
         shutil.copy(SOURCE / "CMakeLists.txt", home / "origin")
         shutil.copy(RACY, home)
         self.copy_headers()
+        # The toolchain without micromamba, which may lie beside it.
+        (home / "bin").mkdir()
+        for tool in ("cc", "cmake", "ctest"):
+            (home / "bin" / tool).symlink_to(shutil.which(tool))
         self.identity = {}
         if os.geteuid() == 0:
             call("chown", "-R", f"{NOBODY}:{NOBODY}", home)
@@ -87,7 +91,7 @@ class User:
     def shell(self, script):
         env = {
             "HOME": str(self.home),
-            "PATH": "/usr/bin:/bin",
+            "PATH": f"{self.home}/bin:/usr/bin:/bin",
             "CMAKE_PREFIX_PATH": f"{self.home}/sdk",
             "CMAKE_GENERATOR": "Ninja",
             "CMAKE_BUILD_TYPE": "None",  # Unoptimized, to be quick.
@@ -114,7 +118,7 @@ def test_git_url_without_root(user):
 
 
 def test_fetch_content_with_clang(user):
-    user.shell(f"""CC=clang cmake -S origin/tests/packaging/consumer -B build \
+    user.shell(f"""CC=clang-22 cmake -S origin/tests/packaging/consumer -B build \
             -DVKDEPS_URL={user.url} -DAPPLICATION="$HOME/racy"
         cmake --build build; ctest --test-dir build || test $? = 8""")
     assert user.verdict("build/vkdeps-out") == "certain RAW"

@@ -25,9 +25,21 @@ install_conda() {
     touch "$TOOLS/$1/installed"
 }
 
-# What it takes to build the layer, the command and the samples, and to run them without a GPU.
+# Installs the tools of package.json into $TOOLS/javascript, whenever that has changed.
+install_npm() {
+    local wanted=tests/support/package.json folder=$TOOLS/javascript
+    cmp -s "$wanted" "$folder/installed" && return
+    mkdir -p "$folder"
+    cp "$wanted" "$folder"
+    npm install --loglevel=error --no-fund --no-audit --no-package-lock --engine-strict \
+        --include=dev --prefix "$folder" >/dev/null
+    cp "$wanted" "$folder/installed"
+}
+
+# What it takes, besides GCC 16 and CMake 4.4, to build the layer, the command and the samples, and
+# to run them without a GPU. libgcc-12-dev has a libbacktrace.
 install_build_packages() {
-    install_debian ca-certificates gcc libc6-dev cmake ninja-build pkgconf libjansson-dev \
+    install_debian ca-certificates libc6-dev libgcc-12-dev ninja-build pkgconf libjansson-dev \
         uthash-dev glslc libvulkan-dev mesa-vulkan-drivers
 }
 

@@ -1,5 +1,5 @@
 # A project that runs its own test under vkdeps, as docs/install.md shows.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(consumer LANGUAGES C)
 
 include(FetchContent)
