@@ -8,7 +8,7 @@
 
 static void write_instance_extensions(Json *json) {
     json_open_array(json, "instance_extensions");
-    json_open_object(json, NULL);
+    json_open_object(json, nullptr);
     json_text(json, "name", VK_EXT_LAYER_SETTINGS_EXTENSION_NAME);
     json_text(json, "spec_version", "2");
     json_close_object(json);
@@ -17,11 +17,11 @@ static void write_instance_extensions(Json *json) {
 
 static void write_device_extensions(Json *json) {
     json_open_array(json, "device_extensions");
-    json_open_object(json, NULL);
+    json_open_object(json, nullptr);
     json_text(json, "name", VK_EXT_TOOLING_INFO_EXTENSION_NAME);
     json_text(json, "spec_version", "1");
     json_open_array(json, "entrypoints");
-    json_text(json, NULL, "vkGetPhysicalDeviceToolPropertiesEXT");
+    json_text(json, nullptr, "vkGetPhysicalDeviceToolPropertiesEXT");
     json_close_array(json);
     json_close_object(json);
     json_close_array(json);
@@ -34,7 +34,7 @@ static void write_switch_variable(Json *json, const char *key, const char *varia
 }
 
 static void write_entry(Json *json, const char *key, const char *label, const char *description) {
-    json_open_object(json, NULL);
+    json_open_object(json, nullptr);
     json_text(json, "key", key);
     json_text(json, "label", label);
     json_text(json, "description", description);
@@ -78,12 +78,12 @@ static void write_preset(Json *json, const SettingPreset *preset) {
     Settings values = default_settings;
     for (const SettingText *value = preset->values; value->key; value++)
         setting_parse(setting_find(text_span(value->key)), text_span(value->value), &values);
-    write_entry(json, NULL, preset->label, preset->description);
+    write_entry(json, nullptr, preset->label, preset->description);
     json_open_array(json, "settings");
     for (const SettingInfo *setting = setting_table; setting->key; setting++) {
         if (!any_preset_sets(setting))
             continue;
-        write_entry(json, setting->key, NULL, NULL);
+        write_entry(json, setting->key, nullptr, nullptr);
         setting_write_json(json, "value", setting, &values);
         json_close_object(json);
     }
@@ -109,7 +109,7 @@ static void write_manifest(Json *json, bool implicit, const char *library) {
     snprintf(api_version, sizeof api_version, "%u.%u.%u",
              VK_API_VERSION_MAJOR(VK_HEADER_VERSION_COMPLETE),
              VK_API_VERSION_MINOR(VK_HEADER_VERSION_COMPLETE), VK_HEADER_VERSION);
-    json_open_object(json, NULL);
+    json_open_object(json, nullptr);
     json_text(json, "file_format_version", "1.2.0");
     json_open_object(json, "layer");
     json_text(json, "name", LAYER_NAME);

@@ -6,7 +6,7 @@
 
 static _Atomic uint64_t recorded_dispatches;
 
-bool filter_is_set(void) {
+bool filter_is_set() {
     return settings.filter_label || settings.filter_shader || settings.filter_dispatches.first ||
            settings.filter_dispatches.last != UINT64_MAX;
 }

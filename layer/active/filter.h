@@ -3,7 +3,7 @@
 
 #include "state/command_buffer.h"
 
-bool filter_is_set(void);
+bool filter_is_set();
 
 // Judges the commands that one Vulkan call has just added to the log, from `first` on, and marks
 // those that the filters leave out. Returns their number for VKDEPS_FILTER_DISPATCHES: a command
@@ -15,5 +15,5 @@ static inline bool filter_selects(const Command *command) {
     return !(command->flags & COMMAND_FILTERED_OUT);
 }
 
-// By name, or by hash as the report gives it. `shader` may be NULL. Takes the device's lock.
+// By name, or by hash as the report gives it. `shader` may be null. Takes the device's lock.
 bool filter_selects_shader(Device *device, const Shader *shader);

@@ -40,7 +40,7 @@ const char *insert_code(BarrierWidth width) {
 
 const Scope *insert_scopes[WIDTH_COUNT];
 
-void insert_start(void) {
+void insert_start() {
     for (int width = 0; width < WIDTH_COUNT; width++)
         insert_scopes[width] = scope_of(BARRIERS[width].masks);
 }
@@ -60,20 +60,20 @@ void insert_barrier(const Device *device, VkCommandBuffer handle, BarrierWidth w
 
 void insert_masks(const Device *device, VkCommandBuffer handle, Masks masks, bool legacy) {
     if (legacy) {
-        VkMemoryBarrier barrier = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL,
+        VkMemoryBarrier barrier = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr,
                                    (VkAccessFlags)masks.src_access,
                                    (VkAccessFlags)masks.dst_access};
         device->next.CmdPipelineBarrier(handle, (VkPipelineStageFlags)masks.src_stages,
                                         (VkPipelineStageFlags)masks.dst_stages, 0, 1, &barrier, 0,
-                                        NULL, 0, NULL);
+                                        nullptr, 0, nullptr);
         return;
     }
     VkMemoryBarrier2 barrier = {VK_STRUCTURE_TYPE_MEMORY_BARRIER_2,
-                                NULL,
+                                nullptr,
                                 masks.src_stages,
                                 masks.src_access,
                                 masks.dst_stages,
                                 masks.dst_access};
     device->next.CmdPipelineBarrier2(
-        handle, &(VkDependencyInfo){VK_STRUCTURE_TYPE_DEPENDENCY_INFO, NULL, 0, 1, &barrier});
+        handle, &(VkDependencyInfo){VK_STRUCTURE_TYPE_DEPENDENCY_INFO, nullptr, 0, 1, &barrier});
 }

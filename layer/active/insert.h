@@ -13,7 +13,7 @@ typedef enum {
     WIDTH_COUNT
 } BarrierWidth;
 
-void insert_start(void);
+void insert_start();
 
 // The narrowest barrier that a queue of the family accepts, and that orders each of the classes
 // before each.

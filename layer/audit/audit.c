@@ -23,7 +23,7 @@ static void notify(void *context, Device *device, const Notice *notice) {
 }
 
 void audit_attach(Device *device, Capacity capacity) {
-    Capture *capture = settings.graph_nodes ? NEW(Capture) : NULL;
+    Capture *capture = settings.graph_nodes ? NEW(Capture) : nullptr;
     if (!capture)
         return;
     capture_init(capture, device, capacity);
@@ -36,22 +36,21 @@ void audit_attach(Device *device, Capacity capacity) {
         free(capture);
 }
 
-void audit_restart(void) {
-    static void *parents[2]; // Still reachable, for leak checkers.
+void audit_restart() {
+    [[maybe_unused]] static void *parents[2]; // Still reachable, for leak checkers.
     parents[0] = captures.items;
     parents[1] = studies.items;
-    (void)parents;
     memset(&captures, 0, sizeof captures);
     memset(&studies, 0, sizeof studies);
     lock_init(&lock);
 }
 
-// NULL if the device is not audited.
+// Null if the device is not audited.
 static Trace *trace_of(const Device *device) {
     VEC_EACH (listener, device->listeners)
         if (listener->notify == notify)
             return &((Capture *)listener->context)->trace;
-    return NULL;
+    return nullptr;
 }
 
 void audit_method_used(const Device *device, TimingMethod method) {
@@ -77,7 +76,7 @@ void audit_time_submission(const Device *device, uint64_t submission, uint64_t s
     audit_time_commands(device, submission, &(CommandTime){0, start_ns, end_ns}, 1);
 }
 
-void audit_prepare(void) {
+void audit_prepare() {
     lock_acquire(&lock);
     VEC_EACH (study, studies)
         study_free(study);

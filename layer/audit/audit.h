@@ -13,7 +13,7 @@ typedef struct {
 } CommandTime;
 
 void audit_attach(Device *device, Capacity capacity);
-void audit_restart(void); // In a forked child.
+void audit_restart(); // In a forked child.
 
 // Whether the settings' capture window holds the batch.
 bool audit_in_window(const Batch *batch);
@@ -29,7 +29,7 @@ void audit_time_commands(const Device *device, uint64_t submission, const Comman
                          uint32_t count);
 
 // Analyses what has been captured. Comes before all that follows.
-void audit_prepare(void);
+void audit_prepare();
 // The graphs are valid during the call, which must not call this header's functions.
 void audit_each_graph(void (*visit)(void *context, const Graph *graph), void *context);
 // The call sites of barriers, the most wasteful first.

@@ -56,11 +56,11 @@ static uint64_t hash_varying_accesses(const Log *log) {
     return hash;
 }
 
-// `position` is where the log is about to run. NULL if memory ran out.
+// `position` is where the log is about to run. Null if memory ran out.
 static const LogNote *note_log(Capture *capture, const Log *log, uint64_t position) {
     while (capture->notes.count <= log->id)
-        if (!VEC_PUSH(capture->notes, (LogNote){0}))
-            return NULL;
+        if (!VEC_PUSH(capture->notes, (LogNote){}))
+            return nullptr;
     LogNote *note = &capture->notes.items[log->id];
     uint64_t first = log->first_position ? log->first_position : position;
     if (note->first_position != first)
@@ -119,7 +119,8 @@ static void add_wait(Capture *capture, const Batch *batch, uint8_t kind, const S
         return;
     step->scope = scope;
     step->site = kind == STEP_HOST_WAIT ? capture->host_wait_site : batch->call.site;
-    step->numbers = trace_add_numbers(trace, clock ? clock->items : NULL, clock ? clock->count : 0);
+    step->numbers =
+        trace_add_numbers(trace, clock ? clock->items : nullptr, clock ? clock->count : 0);
 }
 
 static void begin_submission(Capture *capture, const Batch *batch, Run run) {
@@ -149,7 +150,7 @@ static void count_run(Capture *capture, uint64_t hash, Run *run) {
     Trace *trace = &capture->trace;
     run->shape =
         hash == capture->last_hash ? capture->last_shape : index_find(&capture->shape_index, hash);
-    if (run->shape == NO_INDEX && !trace_is_full(trace) && TRACE_PUSH(trace, shapes, (Shape){0}) &&
+    if (run->shape == NO_INDEX && !trace_is_full(trace) && TRACE_PUSH(trace, shapes, (Shape){}) &&
         index_set(&capture->shape_index, hash, trace->shapes.count - 1))
         run->shape = trace->shapes.count - 1;
     capture->last_hash = hash;
@@ -201,7 +202,7 @@ static void begin_batch(Capture *capture, const Batch *batch) {
     Trace *trace = &capture->trace;
     capture->fate = BATCH_IGNORED;
     while (trace->queues.count < batch->queue->device->queue_list.count)
-        if (!TRACE_PUSH(trace, queues, (TraceQueue){0}))
+        if (!TRACE_PUSH(trace, queues, (TraceQueue){}))
             return;
     if (batch->logs.count)
         begin_work(capture, batch);
@@ -246,10 +247,9 @@ static void capture_execution(Capture *capture, const Batch *batch, const Execut
     LogNote *note = &capture->notes.items[execution->log->id];
     uint32_t nodes_before = trace->node_count;
     repeats_decline(&batch->queue->device->repeats);
-    Span span = trace_add_execution(trace, batch->queue->device, execution,
-                                    note->recording == NO_INDEX
-                                        ? (Span){0}
-                                        : trace->recordings.items[note->recording].commands);
+    Span span = trace_add_execution(
+        trace, batch->queue->device, execution,
+        note->recording == NO_INDEX ? (Span){} : trace->recordings.items[note->recording].commands);
     Submission *submission = &trace->submissions.items[trace->submissions.count - 1];
     if (!submission->commands.count)
         submission->commands.first = span.first;
@@ -331,7 +331,7 @@ void capture_notice(Capture *capture, Device *device, const Notice *notice) {
     } else if (!batch) {
         trace->has_outside_signals = true;
     } else if (!capture->is_in_hole) {
-        add_wait(capture, batch, STEP_NARROW_SIGNAL, notice->scope, NULL);
+        add_wait(capture, batch, STEP_NARROW_SIGNAL, notice->scope, nullptr);
     }
 }
 

@@ -16,7 +16,7 @@ enum { BLIND = ACCESS_GRAPHICS | ACCESS_MIRROR };
 typedef struct {
     uint32_t writers, readers, barriers;
 } Lists;
-_Static_assert(sizeof(Lists) <= sizeof(Use), "a cell holds it");
+static_assert(sizeof(Lists) <= sizeof(Use), "a cell holds it");
 
 typedef struct {
     Study *study;
@@ -29,7 +29,7 @@ typedef struct {
 } Finder;
 
 static Lists lists_of(const Cell *cell) {
-    Lists lists = {0};
+    Lists lists = {};
     if (cell->count)
         memcpy(&lists, cell->uses, sizeof lists);
     return lists;
@@ -37,7 +37,7 @@ static Lists lists_of(const Cell *cell) {
 
 static void store(Cells *cells, Cell *cell, Lists lists) {
     if (!cell->count)
-        cell_append(cells, cell, &(Use){0});
+        cell_append(cells, cell, &(Use){});
     memcpy(cell->uses, &lists, sizeof lists);
 }
 
@@ -82,7 +82,7 @@ static void add_conflict(Finder *finder, Conflict conflict) {
     Study *study = finder->study;
     uint32_t *latest = &finder->latest[conflict.from][class_writes(conflict.from_class)];
     bool has_latest = *latest < study->conflicts.count;
-    Conflict *same = has_latest ? &study->conflicts.items[*latest] : NULL;
+    Conflict *same = has_latest ? &study->conflicts.items[*latest] : nullptr;
     if (has_latest && same->from == conflict.from && same->to == conflict.to &&
         same->from_class == conflict.from_class && same->to_class == conflict.to_class &&
         same->resource == conflict.resource && same->ranged == conflict.ranged) {

@@ -84,7 +84,7 @@ static Load *load_of(const Model *model, uint32_t step) {
 // Both are negative if it was not measured.
 static void measured(const Model *model, uint32_t step, double *start, double *end) {
     uint32_t offset = step - model->fact->commands.first;
-    Interval time = offset < model->timed_count ? model->sample.commands[offset] : (Interval){0};
+    Interval time = offset < model->timed_count ? model->sample.commands[offset] : (Interval){};
     *start = time.end ? (double)(time.start - model->sample.origin) : -1;
     *end = time.end ? (double)(time.end - model->sample.origin) : -1;
 }
@@ -213,8 +213,8 @@ static void price_position(const Model *model, const Phase *phase, Load *merged,
 }
 
 static void estimate_relaxed(Model *model) {
-    const Phase *first = model->phases.items, *last_timed = NULL;
-    Load merged = {0};
+    const Phase *first = model->phases.items, *last_timed = nullptr;
+    Load merged = {};
     double start = 0, as_run = 0, untimed = 0;
     model->idles.count = 0;
     VEC_EACH (phase, model->phases) {
@@ -287,7 +287,7 @@ static void estimate_reordered(Model *model) {
     for (int which = 0; which < GAIN_COUNT; which++)
         gains[which] = MAX(gains[which], model->fact->gain.ns[which]);
     EACH_IN(i, model->fact->commands) {
-        Wave *wave = study->costs[i].is_placed ? &waves[study->facts[i].wave - lowest] : NULL;
+        Wave *wave = study->costs[i].is_placed ? &waves[study->facts[i].wave - lowest] : nullptr;
         if (wave)
             place(load_of(model, i), wave->start, time_for(&wave->load, GAIN_LIKELY), &wave->busy,
                   study->costs[i].reordered);

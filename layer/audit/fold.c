@@ -66,7 +66,7 @@ static void add_graph(Folder *folder, Span submissions, bool repeats, bool is_pe
 // The longest cycle that starts at `first`. The end of the capture may cut its second round short.
 static Cycle find_cycle(const Folder *folder, uint32_t first, uint32_t end) {
     const Study *study = folder->study;
-    Cycle best = {0};
+    Cycle best = {};
     uint32_t repeat = folder->next_same[first];
     for (int tried = 0; repeat < end && tried < MAX_PERIODS_TRIED && first + best.length < end;
          tried++, repeat = folder->next_same[repeat]) {
@@ -105,7 +105,7 @@ static uint32_t choose_round(const Study *study, uint32_t first, Cycle cycle) {
 static void fold_frequent(Folder *folder, uint32_t first, uint32_t end, uint32_t *plain) {
     uint32_t rest = first; // Frequent, but in no cycle.
     for (uint32_t at = first; at <= end && !folder->study->failed;) {
-        Cycle cycle = at < end ? find_cycle(folder, at, end) : (Cycle){0};
+        Cycle cycle = at < end ? find_cycle(folder, at, end) : (Cycle){};
         if (at < end && !(cycle.length && is_worth_folding(folder, (Span){at, cycle.period}))) {
             at += MAX(cycle.period, 1);
             continue;

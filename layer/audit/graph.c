@@ -30,9 +30,9 @@ static GraphNode describe_node(const Study *study, const Step *step, const Sampl
     uint32_t offset = (uint32_t)(step->position - submission->run.first_position);
     GraphNode node = {.kind = step->kind,
                       .site = step->site,
-                      .label = step->label == NO_INDEX ? NULL : trace->labels.items[step->label],
+                      .label = step->label == NO_INDEX ? nullptr : trace->labels.items[step->label],
                       .shader =
-                          step->shader == NO_INDEX ? NULL : trace->shaders.items[step->shader],
+                          step->shader == NO_INDEX ? nullptr : trace->shaders.items[step->shader],
                       .groups = {step->groups[0], step->groups[1], step->groups[2]},
                       .is_unresolved = step->unresolved,
                       .queue = step->queue,
@@ -74,7 +74,7 @@ static void add_edge(Study *study, StudiedGraph *graph, const Conflict *conflict
         return;
     uint32_t *slot = &known[(size_t)conflict->from * EDGE_KINDS + conflict->kind];
     Conflict *same =
-        *slot - 1 < graph->edges.count ? &graph->edges.items[*slot - 1].conflict : NULL;
+        *slot - 1 < graph->edges.count ? &graph->edges.items[*slot - 1].conflict : nullptr;
     if (!same || same->from != conflict->from || same->to != conflict->to ||
         same->kind != conflict->kind) {
         (void)STUDY_PUSH(study, graph->edges, (Edge){*conflict, is_incoming});
@@ -157,7 +157,7 @@ static void trace_critical_path(Study *study, StudiedGraph *graph, const Chain *
 }
 
 static void link_nodes(Study *study, StudiedGraph *graph, Chain *chains, uint32_t *known) {
-    uint64_t dispatches[UINT8_MAX + 1] = {0};
+    uint64_t dispatches[UINT8_MAX + 1] = {};
     uint32_t last = NO_INDEX;
     for (uint32_t id = 0; id < graph->graph.node_count && !study->failed; id++) {
         GraphNode *node = &graph->nodes[id];
@@ -191,7 +191,7 @@ void study_build_graph(Study *study, StudiedGraph *graph) {
     graph->details = NEW_ARRAY(NodeDetail, count);
     Chain *chains = NEW_ARRAY(Chain, count);
     if (!study->known_edges)
-        study->known_edges = NEW_ARRAY(uint32_t, (size_t)study->step_count * EDGE_KINDS + 1);
+        study->known_edges = NEW_ARRAY(uint32_t, (size_t)study->step_count *EDGE_KINDS + 1);
     study->failed |= !graph->nodes || !graph->details || !chains || !study->known_edges;
     if (!study->failed) {
         add_nodes(study, graph);

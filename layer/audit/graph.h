@@ -3,7 +3,7 @@
 
 #include "state/log.h"
 
-#define NO_INDEX UINT32_MAX
+constexpr uint32_t NO_INDEX = UINT32_MAX;
 
 // How much work a device can hold at once.
 typedef struct {
@@ -13,15 +13,15 @@ typedef struct {
 // A shader as it was: it may have been destroyed since.
 typedef struct {
     uint64_t hash; // Of code, entry point and specialization; 0 if there was no SPIR-V.
-    char *name;    // NULL if it has none.
+    char *name;    // Null if it has none.
     uint32_t workgroup_size[3];
 } GraphShader;
 
 typedef struct {
     CommandKind kind;
     SiteId site;
-    const char *label;         // NULL outside all labels.
-    const GraphShader *shader; // NULL if it has none.
+    const char *label;         // Null outside all labels.
+    const GraphShader *shader; // Null if it has none.
     uint32_t groups[3];        // All 0 unless it is a direct dispatch.
     bool is_unresolved;        // Some of its dependencies are unknown.
     uint32_t queue;

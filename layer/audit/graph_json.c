@@ -66,7 +66,7 @@ static void write_submission(const Writer *writer, uint32_t index) {
                 times_spread(shape_of(study, index), WHOLE_SUBMISSION));
     json_open_array(line_flush(&line), "follows");
     EACH_IN(i, fact->follows)
-    json_uint(writer->json, NULL, graph_node_at(study, writer->graph, study->follows.items[i]));
+    json_uint(writer->json, nullptr, graph_node_at(study, writer->graph, study->follows.items[i]));
     json_close_array(writer->json);
     line_end(&line);
 }
@@ -94,7 +94,7 @@ static void write_part(const Writer *writer, Line *line, uint32_t index, Range r
         MemoryFile part;
         if (memory_file_open(&part))
             resource_print_part(part.file, resource, range);
-        json_text(line_flush(line), has_keys ? "part" : NULL, memory_file_close(&part));
+        json_text(line_flush(line), has_keys ? "part" : nullptr, memory_file_close(&part));
         free(part.text);
     } else if (has_keys) {
         LINE_UINT(line, "begin", bytes.begin);
@@ -280,7 +280,7 @@ static void write_barriers(const Writer *writer) {
 
 static void write_sums(const Writer *writer) {
     Json *json = writer->json;
-    SubmissionFact sum = {0};
+    SubmissionFact sum = {};
     EACH_IN(i, writer->graph->submissions) {
         const SubmissionFact *fact = &writer->study->submissions[i];
         sum.positions.now += fact->positions.now;
@@ -322,14 +322,14 @@ static void write_graph(Writer *writer) {
         writer->origin = MIN(writer->origin, hull_of(writer->study, i).start);
         writer->origin = own.end ? MIN(writer->origin, own.start) : writer->origin;
     }
-    json_open_object(json, NULL);
+    json_open_object(json, nullptr);
     json_uint(json, "device", graph->graph.device);
     json_uint(json, "count", graph->graph.count);
     json_uint(json, "levels", graph->levels);
     write_sums(writer);
     json_open_array(json, "critical_path");
     for (uint32_t i = graph->critical_path.count; i--;)
-        json_uint(json, NULL, graph->critical_path.items[i]);
+        json_uint(json, nullptr, graph->critical_path.items[i]);
     json_close_array(json);
     if (graph->critical_path_ns > 0)
         json_uint(json, "critical_path_ns", rounded(graph->critical_path_ns));

@@ -71,7 +71,7 @@ static void pass_barrier(const Walk *walk, uint32_t index) {
     Guard *guard = &walk->guards[step->queue];
     bool is_needed = false;
     if (!walk->forwards && step->position < guard->position)
-        *guard = (Guard){0};
+        *guard = (Guard){};
     EACH_IN(i, step->dependencies)
     is_needed |= !is_needless(guard, entry_of(walk, dependencies[i].scope));
     if (!is_needed)
@@ -182,9 +182,9 @@ static void pass_step(Walk *walk, UnknownKind kind, uint32_t index) {
         walk->completed = submission_at(study, step->submission)->completed;
         if (walk->forwards && guard->unknown.stages &&
             completed_on(walk, walk->completed, step->queue) >= guard->position)
-            *guard = (Guard){0};
+            *guard = (Guard){};
     } else if (!walk->forwards && step->kind == STEP_HOST_WAIT) {
-        walk->completed = (Span){0}; // That of the earlier submission is not known yet.
+        walk->completed = (Span){}; // That of the earlier submission is not known yet.
     }
     if (step_is_barrier(step) && guard->unknown.stages)
         pass_barrier(walk, index);
@@ -204,7 +204,7 @@ static void start(Walk *walk, bool forwards, Verdict verdict) {
     memset(walk->guards, 0, walk->study->trace->queues.count * sizeof(Guard));
     walk->forwards = forwards;
     walk->verdict = verdict;
-    walk->completed = (Span){0};
+    walk->completed = (Span){};
 }
 
 static bool is_cut_short(const Study *study) {
@@ -215,7 +215,7 @@ static void walk_all(Walk *walk, UnknownKind kind, bool forwards) {
     const Study *study = walk->study;
     start(walk, forwards, kind == UNKNOWN_HOLES ? VERDICT_UNSEEN : VERDICT_UNRESOLVED);
     if (kind == UNKNOWN_HOLES && !forwards && is_cut_short(study))
-        meet_hole(walk, 0, (Span){0});
+        meet_hole(walk, 0, (Span){});
     for (uint32_t i = 0; i < study->step_count; i++)
         pass_step(walk, kind, forwards ? i : study->step_count - 1 - i);
 }
@@ -223,7 +223,7 @@ static void walk_all(Walk *walk, UnknownKind kind, bool forwards) {
 // An execution that was not captured has the same conflicts inside it, and unknown neighbours.
 static void walk_recording(Walk *walk, Span commands, bool forwards) {
     start(walk, forwards, VERDICT_UNSEEN);
-    meet_hole(walk, UINT64_MAX, (Span){0});
+    meet_hole(walk, UINT64_MAX, (Span){});
     for (uint32_t i = 0; i < commands.count; i++) {
         uint32_t index = commands.first + (forwards ? i : commands.count - 1 - i);
         if (index < walk->study->step_count && step_is_barrier(step_at(walk->study, index)))

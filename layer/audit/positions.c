@@ -60,7 +60,7 @@ static void place_in_wave(Study *study, Lane *lane, uint32_t index) {
 }
 
 static Positions count_positions(Study *study, Lane *lane, Span commands) {
-    Positions positions = {0};
+    Positions positions = {};
     bool is_in_position = false, stays = false;
     uint32_t first_wave = lane->floor = lane->top;
     lane->has_work_in_floor = true; // A position cannot be shared with an earlier submission.
@@ -83,7 +83,7 @@ static Positions count_positions(Study *study, Lane *lane, Span commands) {
 }
 
 void study_count_positions(Study *study) {
-    Lane lanes[UINT8_MAX + 1] = {0};
+    Lane lanes[UINT8_MAX + 1] = {};
     for (uint32_t i = 0; i < study->submission_count; i++)
         study->submissions[i].positions = count_positions(
             study, &lanes[submission_at(study, i)->queue], study->submissions[i].commands);

@@ -58,7 +58,7 @@ static void play_barrier(Rerun *rerun, const Step *step) {
         events[i] = &rerun->events[trace->numbers.items[step->numbers.first + i]];
     engine_barrier(&rerun->engine, timeline_of(rerun, step->queue),
                    trace->dependencies.items + step->dependencies.first, step->dependencies.count,
-                   step->kind == COMMAND_WAIT_EVENTS ? events : NULL, count, rerun->step);
+                   step->kind == COMMAND_WAIT_EVENTS ? events : nullptr, count, rerun->step);
 }
 
 static void play_step(Rerun *rerun, const Step *step) {
@@ -98,7 +98,7 @@ static void add_timelines(Rerun *rerun) {
         StageMask stages = queue->lanes.all ? BIT(STAGE_COMPUTE) : 0;
         EACH_BIT (access_class, queue->classes)
             stages |= BIT(class_info[access_class].stage);
-        rerun->busy_queues += queue->lanes.all != NULL;
+        rerun->busy_queues += queue->lanes.all != nullptr;
         if (timeline)
             engine_add_lanes(&rerun->engine, timeline, stages, queue->classes);
     }
@@ -118,7 +118,7 @@ void rerun_trace(Rerun *rerun) {
     for (uint32_t i = 0; rerun->events && i < study->step_count; i++)
         VEC_FREE(rerun->events[i].rows);
     free(rerun->events);
-    rerun->events = NULL;
+    rerun->events = nullptr;
 }
 
 bool rerun_orders(const Rerun *rerun, const Conflict *conflict) {

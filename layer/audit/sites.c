@@ -8,7 +8,7 @@ static SiteCost *site_cost(Study *study, Index *index, SiteId site) {
         // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a vector with room has items.
         study->failed |= !index_set(index, site, at) || !VEC_PUSH(study->sites, (SiteCost){site});
     }
-    return study->failed ? NULL : &study->sites.items[at];
+    return study->failed ? nullptr : &study->sites.items[at];
 }
 
 // The transfer stages count as one, as the first version of Vulkan has one name for them.
@@ -41,7 +41,7 @@ static void count_barriers(Study *study, Index *index) {
     for (int pass = 0; pass < 2; pass++) {
         for (const Recorded *recorded = study->recorded; recorded < end; recorded++) {
             SiteCost *cost = recorded->step == NO_INDEX
-                                 ? NULL
+                                 ? nullptr
                                  : site_cost(study, index, step_at(study, recorded->step)->site);
             if (cost && pass) {
                 cost->broad += !cost->must_stay_broad && recorded->need.earlier &&
@@ -103,7 +103,7 @@ int site_cost_compare(const void *left, const void *right) {
 }
 
 void study_rank_sites(Study *study) {
-    Index index = {0};
+    Index index = {};
     count_barriers(study, &index);
     for (uint32_t i = 0; i < study->submission_count; i++)
         add_positions(study, &index, i);

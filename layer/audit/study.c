@@ -59,5 +59,5 @@ void study_free(Study *study) {
                       study->dropped_before, study->known_edges};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);
-    *study = (Study){0};
+    *study = (Study){};
 }

@@ -138,7 +138,7 @@ typedef struct {
     VEC(Conflict) conflicts;
     VEC(Link) links;
     VEC(uint64_t) follows;
-    StepCost *costs; // NULL without device timing.
+    StepCost *costs; // Null without device timing.
     VEC(SiteCost) sites;
     VEC(StudiedGraph) graphs;
     uint32_t verdicts[VERDICT_COUNT];

@@ -40,7 +40,7 @@ static void add_study(Sums *sums, const Study *study) {
 }
 
 static Sums sums_of(Studies studies) {
-    Sums sums = {0};
+    Sums sums = {};
     for (uint32_t i = 0; i < studies.count; i++)
         add_study(&sums, &studies.items[i]);
     return sums;
@@ -140,12 +140,12 @@ static void write_costs(Tables *tables, Studies studies) {
     uint32_t *next = NEW_ARRAY(uint32_t, studies.count + 1);
     json_open_array(tables->json, "costs");
     while (next) {
-        const SiteCost *worst = NULL;
+        const SiteCost *worst = nullptr;
         uint32_t from = 0;
         for (uint32_t i = 0; i < studies.count; i++) {
             const Study *study = &studies.items[i];
             const SiteCost *cost =
-                next[i] < study->sites.count ? &study->sites.items[next[i]] : NULL;
+                next[i] < study->sites.count ? &study->sites.items[next[i]] : nullptr;
             if (cost && cost->removable && (!worst || site_cost_compare(cost, worst) < 0)) {
                 worst = cost;
                 from = i;
@@ -154,7 +154,7 @@ static void write_costs(Tables *tables, Studies studies) {
         if (!worst)
             break;
         next[from]++;
-        json_open_object(tables->json, NULL);
+        json_open_object(tables->json, nullptr);
         json_index(tables->json, "site", tables_site(tables, worst->site));
         json_uint(tables->json, "removable", worst->removable);
         site_cost_write_json(tables->json, worst);

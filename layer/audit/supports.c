@@ -183,7 +183,7 @@ void supports_assign(Study *study, bool only_kept) {
     Sweep sweep = {study, only_kept, .chains = stretches_create(study),
                    .races = stretches_create(study)};
     for (uint32_t i = 0; i < study->recorded_count; i++)
-        study->recorded[i].need = (Need){0};
+        study->recorded[i].need = (Need){};
     for (uint32_t i = 0; i < study->step_count && !study->failed; i++) {
         EACH_IN(conflict, study->facts[i].conflicts)
         assign(&sweep, &study->conflicts.items[conflict]);

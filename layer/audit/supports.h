@@ -12,7 +12,7 @@ typedef struct {
     uint32_t *until; // By step: the furthest end of a range that starts there.
 } Stretches;
 
-Stretches stretches_create(Study *study); // `until` is NULL if memory ran out.
+Stretches stretches_create(Study *study); // `until` is null if memory ran out.
 
 static inline void stretches_add(Stretches stretches, uint32_t from, uint32_t to) {
     stretches.until[from] = MAX(stretches.until[from], to);

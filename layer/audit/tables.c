@@ -29,7 +29,7 @@ uint32_t tables_text(Tables *tables, const char *text) {
 }
 
 uint32_t tables_masks(Tables *tables, const Step *barrier) {
-    Masks all = {0};
+    Masks all = {};
     EACH_IN(i, barrier->dependencies) {
         const Masks *own = &tables->study->trace->dependencies.items[i].scope->masks;
         all = (Masks){all.src_stages | own->src_stages, all.dst_stages | own->dst_stages,
@@ -38,10 +38,9 @@ uint32_t tables_masks(Tables *tables, const Step *barrier) {
     RETURN_INDEX(tables->masks, tables->mask_index, hash_bytes(0, &all, sizeof all), all);
 }
 
-// NULL for a flag that the layer does not model.
+// Null for a flag that the layer does not model.
 static const char *flag_name(uint64_t flag, bool is_access) {
-#define NAMED(prefix, name) \
-    { VK_##prefix##_2_##name##_BIT, "VK_" #prefix "_2_" #name "_BIT" }
+#define NAMED(prefix, name) {VK_##prefix##_2_##name##_BIT, "VK_" #prefix "_2_" #name "_BIT"}
     const struct {
         uint64_t flag;
         const char *name;
@@ -61,7 +60,7 @@ static const char *flag_name(uint64_t flag, bool is_access) {
     for (const ClassInfo *info = class_info; info < class_info + CLASS_COUNT; info++)
         if ((is_access ? info->vk_access : info->vk_stage) == flag)
             return is_access ? info->access_name : info->stage_name;
-    return NULL;
+    return nullptr;
 }
 
 static void write_mask(Json *json, const char *key, uint64_t mask, bool is_access) {
@@ -84,14 +83,14 @@ static void write_mask(Json *json, const char *key, uint64_t mask, bool is_acces
 
 static void write_shaders(Json *json, const Trace *trace) {
     VEC_EACH (shader, trace->shaders) {
-        json_open_object(json, NULL);
+        json_open_object(json, nullptr);
         json_text(json, "name", (*shader)->name);
         if ((*shader)->hash)
             json_hex(json, "hash", (*shader)->hash);
         if ((*shader)->workgroup_size[0]) {
             json_open_array(json, "workgroup_size");
             for (int axis = 0; axis < 3; axis++)
-                json_uint(json, NULL, (*shader)->workgroup_size[axis]);
+                json_uint(json, nullptr, (*shader)->workgroup_size[axis]);
             json_close_array(json);
         }
         json_close_object(json);
@@ -100,7 +99,7 @@ static void write_shaders(Json *json, const Trace *trace) {
 
 static void write_resources(Json *json, const Trace *trace) {
     VEC_EACH (resource, trace->resources) {
-        json_open_object(json, NULL);
+        json_open_object(json, nullptr);
         json_text(json, "kind", resource->is_image ? "image" : "buffer");
         json_text(json, "name", resource->name);
         if (resource->handle)
@@ -115,7 +114,7 @@ void tables_finish(Tables *tables, const Study *studies, uint32_t count) {
     Json *json = tables->json;
     json_open_array(json, "sites");
     VEC_EACH (site, tables->sites)
-        site_write_json(json, NULL, *site);
+        site_write_json(json, nullptr, *site);
     json_close_array(json);
     for (int resources = 0; resources < 2; resources++) {
         json_open_array(json, resources ? "resources" : "shaders");
@@ -125,11 +124,11 @@ void tables_finish(Tables *tables, const Study *studies, uint32_t count) {
     }
     json_open_array(json, "texts");
     VEC_EACH (text, tables->texts)
-        json_text(json, NULL, *text);
+        json_text(json, nullptr, *text);
     json_close_array(json);
     json_open_array(json, "masks");
     VEC_EACH (masks, tables->masks) {
-        json_open_object(json, NULL);
+        json_open_object(json, nullptr);
         write_mask(json, "srcStageMask", masks->src_stages, false);
         write_mask(json, "srcAccessMask", masks->src_access, true);
         write_mask(json, "dstStageMask", masks->dst_stages, false);

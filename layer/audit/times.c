@@ -9,7 +9,7 @@ static void add_sample(Shape *shape, const Run *run, uint64_t position, Interval
         return;
     if (run->ordinal > shape->samples[slot]) {
         shape->samples[slot] = run->ordinal;
-        shape->spans[slot] = (Interval){0};
+        shape->spans[slot] = (Interval){};
         if (shape->times)
             memset(shape->times + slot * count, 0, count * sizeof(Interval));
     }
@@ -49,7 +49,7 @@ static Ranking rank(const Shape *shape, const Interval *times, size_t stride) {
     uint32_t measured = 0;
     for (size_t slot = 0; slot < MAX_SAMPLES; slot++)
         measured += times[slot * stride].end != 0;
-    Ranking ranking = {0};
+    Ranking ranking = {};
     for (size_t slot = 0; slot < MAX_SAMPLES; slot++) {
         Interval time = times[slot * stride];
         if (!time.end || (shape->samples[slot] == 1 && measured >= MIN_SAMPLES_FOR_WARM_UP))
@@ -67,18 +67,18 @@ static Ranking rank(const Shape *shape, const Interval *times, size_t stride) {
 
 Spread times_spread(const Shape *shape, uint32_t offset) {
     if (offset != WHOLE_SUBMISSION && (!shape->times || offset >= shape->command_count))
-        return (Spread){0};
+        return (Spread){};
     Ranking ranking = offset == WHOLE_SUBMISSION
                           ? rank(shape, shape->spans, 1)
                           : rank(shape, shape->times + offset, shape->command_count);
     return ranking.count ? (Spread){ranking.count, ranking.lengths[(ranking.count - 1) / 2],
                                     ranking.lengths[0], ranking.lengths[ranking.count - 1]}
-                         : (Spread){0};
+                         : (Spread){};
 }
 
 Sample times_typical(const Shape *shape) {
     if (!shape->times)
-        return (Sample){0};
+        return (Sample){};
     Interval hulls[MAX_SAMPLES];
     for (size_t slot = 0; slot < MAX_SAMPLES; slot++) {
         hulls[slot] = (Interval){UINT64_MAX, 0};
@@ -91,7 +91,7 @@ Sample times_typical(const Shape *shape) {
     }
     Ranking ranking = rank(shape, hulls, 1);
     if (!ranking.count)
-        return (Sample){0};
+        return (Sample){};
     size_t slot = ranking.slots[(ranking.count - 1) / 2];
     Interval span = shape->spans[slot];
     return (Sample){shape->times + slot * shape->command_count, span,

@@ -4,7 +4,7 @@
 #include "audit/trace.h"
 
 // Stands for the submission itself where a command's offset in it is asked for.
-#define WHOLE_SUBMISSION NO_INDEX
+constexpr uint32_t WHOLE_SUBMISSION = NO_INDEX;
 
 // `number` is the submission's, and `position` is 0 for the submission itself.
 void times_add(Trace *trace, uint64_t number, uint64_t position, Interval time);
@@ -18,7 +18,7 @@ Spread times_spread(const Shape *shape, uint32_t offset);
 
 // One run of a shape, as it was measured.
 typedef struct {
-    const Interval *commands; // Shape.command_count of them; NULL if none was timed.
+    const Interval *commands; // Shape.command_count of them; null if none was timed.
     Interval submission;
     uint64_t origin; // The earliest of its times.
 } Sample;

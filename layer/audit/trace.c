@@ -7,7 +7,7 @@
 enum { STEPS_PER_NODE = 6, ENTRIES_PER_NODE = 32, SPARE = 256, MAX_HAZARDS_PER_STEP = 32 };
 
 // An observed dispatch may touch thousands of separate ranges.
-uint64_t trace_size_in_nodes(void) {
+uint64_t trace_size_in_nodes() {
     enum { MIN_IF_OBSERVED = 16000 };
     return MAX(settings.graph_nodes, settings.access == ACCESS_OBSERVED ? MIN_IF_OBSERVED : 0);
 }
@@ -27,7 +27,7 @@ Step *trace_add_step(Trace *trace, uint8_t kind, uint32_t queue, uint64_t positi
                  .submission = NO_INDEX,
                  .kind = kind,
                  .queue = (uint8_t)queue};
-    return TRACE_PUSH(trace, steps, step) ? &trace->steps.items[trace->steps.count - 1] : NULL;
+    return TRACE_PUSH(trace, steps, step) ? &trace->steps.items[trace->steps.count - 1] : nullptr;
 }
 
 Span trace_add_numbers(Trace *trace, const uint64_t *numbers, uint32_t count) {
@@ -55,13 +55,14 @@ static uint32_t shader_index(Trace *trace, const Shader *shader) {
     uint32_t index = shader ? index_find(&trace->shader_index, shader->serial) : NO_INDEX;
     if (!shader || index != NO_INDEX)
         return index;
-    GraphShader *copy = VEC_RESERVE(trace->shaders, 1) ? NEW(GraphShader) : NULL;
+    GraphShader *copy = VEC_RESERVE(trace->shaders, 1) ? NEW(GraphShader) : nullptr;
     if (!copy || !index_set(&trace->shader_index, shader->serial, trace->shaders.count)) {
         free(copy);
         return NO_INDEX;
     }
     trace->shaders.items[trace->shaders.count] = copy;
-    *copy = (GraphShader){.name = shader_name(shader) ? mem_copy_text(shader_name(shader)) : NULL};
+    *copy =
+        (GraphShader){.name = shader_name(shader) ? mem_copy_text(shader_name(shader)) : nullptr};
     if (shader->analysis) {
         copy->hash = shader->analysis->hash;
         memcpy(copy->workgroup_size, shader->analysis->info->workgroup_size,
@@ -92,7 +93,7 @@ static void add_access(Trace *trace, Device *device, Step *step, Access access) 
 static void copy_work(Trace *trace, Device *device, Step *step, const Log *log,
                       const Command *command) {
     uint32_t count = command->count;
-    const Access *accesses = count ? log->accesses.items + command->first : NULL;
+    const Access *accesses = count ? log->accesses.items + command->first : nullptr;
     if (device->wildcard_mask)
         accesses = wildcards_mirror_accesses(device, accesses, &count);
     for (uint32_t i = 0; i < count; i++) {
@@ -102,7 +103,8 @@ static void copy_work(Trace *trace, Device *device, Step *step, const Log *log,
             step->unresolved = "it may use any element of a large descriptor array";
     }
     step->shader = shader_index(trace, command_shader(command));
-    const DispatchData *data = command->kind == COMMAND_DISPATCH ? log_payload(log, command) : NULL;
+    const DispatchData *data =
+        command->kind == COMMAND_DISPATCH ? log_payload(log, command) : nullptr;
     if (data && !data->is_indirect)
         memcpy(step->groups, data->groups, sizeof step->groups);
 }
@@ -110,7 +112,7 @@ static void copy_work(Trace *trace, Device *device, Step *step, const Log *log,
 static void copy_barrier(Trace *trace, Device *device, Step *step, const Log *log,
                          const Command *command) {
     uint32_t count = command->count;
-    const Dependency *entries = count ? log->dependencies.items + command->first : NULL;
+    const Dependency *entries = count ? log->dependencies.items + command->first : nullptr;
     if (device->wildcard_mask)
         entries = wildcards_mirror_dependencies(device, entries, &count);
     step->dependencies.first = trace->dependencies.count;
@@ -148,7 +150,7 @@ static uint32_t setter_of(const Trace *trace, const Event *event, uint32_t first
 static bool is_set(const Trace *trace, const Event *event, uint32_t first) {
     uint32_t index = index_find(&trace->event_steps, (uintptr_t)event);
     return index != NO_INDEX && index >= first ? trace->steps.items[index].kind == COMMAND_SET_EVENT
-                                               : event->state.timeline != NULL;
+                                               : event->state.timeline != nullptr;
 }
 
 static void copy_events(Trace *trace, Step *step, const EventData *data, uint32_t first) {
@@ -178,7 +180,7 @@ Span trace_add_execution(Trace *trace, Device *device, const Execution *executio
         Step *step = fits && !trace->failed
                          ? trace_add_step(trace, command->kind, execution->queue->number,
                                           execution->first_position + i)
-                         : NULL;
+                         : nullptr;
         if (!step)
             break;
         step->name = command->name;

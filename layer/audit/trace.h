@@ -61,7 +61,7 @@ typedef struct {
     uint32_t command_count;        // Of those that were captured.
     uint64_t samples[MAX_SAMPLES]; // Which of its runs each holds, from 1.
     Interval spans[MAX_SAMPLES];
-    Interval *times; // By sample, then command. NULL until a command is timed.
+    Interval *times; // By sample, then command. Null until a command is timed.
 } Shape;
 
 // One submission of a shape.
@@ -144,9 +144,9 @@ static inline bool step_is_node(const Step *step) {
     (VEC_PUSH((trace)->member, __VA_ARGS__) || !((trace)->failed = true))
 
 // What the limits on accesses, and on the work to study them, are multiples of.
-uint64_t trace_size_in_nodes(void);
+uint64_t trace_size_in_nodes();
 bool trace_is_full(const Trace *trace);
-// Adds a step that has no references yet. NULL if memory ran out.
+// Adds a step that has no references yet. Null if memory ran out.
 Step *trace_add_step(Trace *trace, uint8_t kind, uint32_t queue, uint64_t position);
 Span trace_add_numbers(Trace *trace, const uint64_t *numbers, uint32_t count);
 // Appends as many commands as fit to the last submission, and returns their steps. `earlier` is an

@@ -124,9 +124,9 @@ static bool holds(Study *study, bool repair) {
     for (uint32_t i = 0; i < study->step_count; i++)
         dropped[i + 1] =
             dropped[i] + (step_is_barrier(step_at(study, i)) && !recorded_of(study, i)->kept_for);
-    Trial trial = {repair ? stretches_create(study) : (Stretches){0}};
+    Trial trial = {repair ? stretches_create(study) : (Stretches){}};
     Rerun rerun = {study, WITH_KEPT_BARRIERS, note_relaxed_order,
-                   dropped[study->step_count] ? check_hazard : NULL, &trial};
+                   dropped[study->step_count] ? check_hazard : nullptr, &trial};
     rerun_trace(&rerun);
     if (trial.broken.until && rerun.engine.forgotten)
         stretches_add(trial.broken, 0, study->step_count);

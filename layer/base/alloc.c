@@ -23,12 +23,12 @@ void *mem_resize(void *block, size_t bytes) {
 }
 
 void *mem_copy(const void *source, size_t bytes) {
-    void *copy = mem_resize(NULL, bytes);
+    void *copy = mem_resize(nullptr, bytes);
     return copy && bytes ? memcpy(copy, source, bytes) : copy;
 }
 
 char *mem_copy_text(const char *text) {
-    return text ? mem_copy(text, strlen(text) + 1) : NULL;
+    return text ? mem_copy(text, strlen(text) + 1) : nullptr;
 }
 
 char *mem_format(const char *format, ...) {
@@ -37,9 +37,9 @@ char *mem_format(const char *format, ...) {
     char *text;
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
-    return mem_counted(length < 0 ? NULL : text);
+    return mem_counted(length < 0 ? nullptr : text);
 }
 
-uint64_t mem_failure_count(void) {
+uint64_t mem_failure_count() {
     return failures;
 }

@@ -2,7 +2,6 @@
 #include "base/compile_units.h"
 
 #include <link.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -49,7 +48,7 @@ typedef struct {
 static Reader take(Reader *reader, uint64_t bytes) {
     Reader taken = {reader->at, bytes <= reader->left ? bytes : 0};
     *reader =
-        bytes < reader->left ? (Reader){reader->at + bytes, reader->left - bytes} : (Reader){0};
+        bytes < reader->left ? (Reader){reader->at + bytes, reader->left - bytes} : (Reader){};
     return taken;
 }
 
@@ -80,17 +79,17 @@ static uint64_t read_leb128(Reader *reader) {
 }
 
 static const char *text_at(Reader reader) {
-    return reader.left && memchr(reader.at, 0, reader.left) ? (const char *)reader.at : NULL;
+    return reader.left && memchr(reader.at, 0, reader.left) ? (const char *)reader.at : nullptr;
 }
 
 static Reader find_section(Reader file, const char *wanted) {
     ElfW(Ehdr) header;
     ElfW(Shdr) names, section;
     if (!read_into(file, &header, sizeof header))
-        return (Reader){0};
+        return (Reader){};
     Reader table = from(file, header.e_shoff);
     if (!read_into(from(table, header.e_shstrndx * sizeof names), &names, sizeof names))
-        return (Reader){0};
+        return (Reader){};
     for (unsigned i = 0; i < header.e_shnum; i++) {
         if (!read_into(take(&table, sizeof section), &section, sizeof section))
             break;
@@ -99,7 +98,7 @@ static Reader find_section(Reader file, const char *wanted) {
         if (name && strcmp(name, wanted) == 0 && !(section.sh_flags & SHF_COMPRESSED))
             return take(&content, section.sh_size);
     }
-    return (Reader){0};
+    return (Reader){};
 }
 
 // Yields an attribute's name, or 0 after the last.
@@ -120,7 +119,7 @@ static Reader find_abbreviation(Reader table, uint64_t wanted) {
         while (read_specification(&table, &form))
             continue;
     }
-    return (Reader){0};
+    return (Reader){};
 }
 
 // False for a form that no compiler gives a unit's attributes.
@@ -155,7 +154,7 @@ static const char *text_of(const Sections *sections, Attribute attribute, Reader
         (attribute.form >= FORM_STRX1 && attribute.form <= FORM_STRX4)) {
         Reader entry = from(string_offsets, attribute.value * offset_bytes);
         return entry.left ? text_at(from(sections->strings, read_fixed(&entry, offset_bytes)))
-                          : NULL;
+                          : nullptr;
     }
     if (attribute.form == FORM_STRP)
         return text_at(from(sections->strings, attribute.value));
@@ -173,10 +172,10 @@ static void visit_unit(const Sections *sections, Reader unit, size_t offset_byte
     take(&unit, has_type); // The size of an address comes before or after the next field.
     Reader table = from(sections->abbreviations, read_fixed(&unit, offset_bytes));
     take(&unit, !has_type + (type == UNIT_SKELETON ? sizeof(uint64_t) : 0));
-    Reader list = find_abbreviation(table, read_leb128(&unit)), string_offsets = {0};
-    Attribute name = {0}, folder = {0};
+    Reader list = find_abbreviation(table, read_leb128(&unit)), string_offsets = {};
+    Attribute name = {}, folder = {};
     for (;;) {
-        Attribute attribute = {0};
+        Attribute attribute = {};
         uint64_t key = read_specification(&list, &attribute.form);
         if (!key || !read_attribute(&unit, offset_bytes, &attribute))
             break;

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-// Both texts point into the file. `name` may be NULL.
+// Both texts point into the file. `name` may be null.
 typedef void UnitVisitor(void *context, const char *name, const char *folder);
 // Visits each unit that has a folder. Compressed and separate debug information is not read.
 void compile_units_visit(const void *elf, size_t bytes, UnitVisitor *visit, void *context);

@@ -63,9 +63,9 @@ static Object *new_object(HandleTable *table) {
     size_t bytes = table->type.object_bytes;
     if (!table->unused_count) {
         size_t count = MIN(table->all.count, MAX_SLAB_BYTES / bytes) + 1;
-        char *slab = VEC_RESERVE(table->slabs, 1) ? mem_new(count, bytes) : NULL;
+        char *slab = VEC_RESERVE(table->slabs, 1) ? mem_new(count, bytes) : nullptr;
         if (!slab)
-            return NULL;
+            return nullptr;
         table->unused = table->slabs.items[table->slabs.count++] = slab;
         table->unused_count = (uint32_t)count;
     }
@@ -89,7 +89,7 @@ static Object *take_object(HandleTable *table) {
 
 void *handles_create(HandleTable *table, uint64_t handle) {
     lock_acquire(&table->lock);
-    Object *object = NULL, *existing = handles_probe(table, handle);
+    Object *object = nullptr, *existing = handles_probe(table, handle);
     if (existing) {
         existing->creations++;
     } else if (handle && make_room(table) && (object = take_object(table))) {
@@ -114,7 +114,7 @@ static void unplace(HandleSlots *slots, const Object *object) {
             hole = at;
         }
     }
-    PUBLISH(&slots->objects[hole], NULL);
+    PUBLISH(&slots->objects[hole], nullptr);
 }
 
 void handles_destroy(HandleTable *table, uint64_t handle) {
@@ -133,7 +133,7 @@ void handles_destroy(HandleTable *table, uint64_t handle) {
         }
         if (object->name)
             free(object->name);
-        object->name = NULL;
+        object->name = nullptr;
         object->next_free = table->free_list;
         table->free_list = object;
     }
@@ -149,15 +149,15 @@ void *handles_find_locked(HandleTable *table, uint64_t handle) {
 
 void *handles_at(HandleTable *table, uint32_t index) {
     lock_acquire(&table->lock);
-    Object *object = index < table->all.count ? table->all.items[index] : NULL;
+    Object *object = index < table->all.count ? table->all.items[index] : nullptr;
     lock_release(&table->lock);
-    return object && object->handle ? object : NULL;
+    return object && object->handle ? object : nullptr;
 }
 
 void handles_set_name(HandleTable *table, Object *object, const char *name) {
     lock_acquire(&table->lock);
     free(object->name);
-    object->name = name && *name ? mem_copy_text(name) : NULL;
+    object->name = name && *name ? mem_copy_text(name) : nullptr;
     lock_release(&table->lock);
 }
 

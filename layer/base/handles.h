@@ -51,18 +51,18 @@ typedef struct {
 #if UINTPTR_MAX == UINT64_MAX
 #define HANDLE_VALUE(handle) ((uint64_t)(handle))
 #else
-#define HANDLE_VALUE(handle) _Generic(handle, uint64_t : handle, default : (uintptr_t)(handle))
+#define HANDLE_VALUE(handle) _Generic(handle, uint64_t: handle, default: (uintptr_t)(handle))
 #endif
 
 void handles_init(HandleTable *table, ObjectType type);
 void handles_free(HandleTable *table);
 
-// A zeroed object, or NULL if memory ran out or the handle is null or already has an object.
+// A zeroed object, or null if memory ran out or the handle is null or already has an object.
 void *handles_create(HandleTable *table, uint64_t handle);
 void handles_destroy(HandleTable *table, uint64_t handle);
-void *handles_at(HandleTable *table, uint32_t index); // NULL if destroyed.
+void *handles_at(HandleTable *table, uint32_t index); // Null if destroyed.
 void handles_set_name(HandleTable *table, Object *object, const char *name);
-char *handles_copy_name(HandleTable *table, const Object *object); // NULL if it has none.
+char *handles_copy_name(HandleTable *table, const Object *object); // Null if it has none.
 
 void *handles_find_locked(HandleTable *table, uint64_t handle);
 
@@ -73,7 +73,7 @@ static inline uint64_t handle_home(uint64_t handle, uint64_t mask) {
 static inline Object *handles_probe(HandleTable *table, uint64_t handle) {
     HandleSlots *slots = atomic_load_explicit(&table->slots, memory_order_acquire);
     if (UNLIKELY(!slots || !handle))
-        return NULL;
+        return nullptr;
     for (uint64_t at = handle_home(handle, slots->mask);; at = (at + 1) & slots->mask) {
         Object *object = atomic_load_explicit(&slots->objects[at], memory_order_acquire);
         if (!object ||

@@ -1,4 +1,4 @@
-// uthash, set to survive a failed allocation: an item whose `hh.tbl` is NULL after HASH_ADD was
+// uthash, set to survive a failed allocation: an item whose `hh.tbl` is null after HASH_ADD was
 // not added. Also the hash for identities that must be equal from run to run.
 #pragma once
 
@@ -8,18 +8,18 @@
 #include "base/alloc.h"
 
 #define HASH_NONFATAL_OOM 1
-#define uthash_malloc(bytes) mem_resize(NULL, bytes)
+#define uthash_malloc(bytes) mem_resize(nullptr, bytes)
 #include <uthash.h>
 
 // Empties the table, and calls `release` on each of its items.
-#define HASH_FREE(head, release)                \
-    do {                                        \
-        __typeof__(head) item_ = (head), next_; \
-        HASH_CLEAR(hh, head);                   \
-        for (; item_; item_ = next_) {          \
-            next_ = item_->hh.next;             \
-            release(item_);                     \
-        }                                       \
+#define HASH_FREE(head, release)            \
+    do {                                    \
+        typeof(head) item_ = (head), next_; \
+        HASH_CLEAR(hh, head);               \
+        for (; item_; item_ = next_) {      \
+            next_ = item_->hh.next;         \
+            release(item_);                 \
+        }                                   \
     } while (0)
 
 static inline uint64_t hash_mix(uint64_t hash, uint64_t value) {

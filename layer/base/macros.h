@@ -1,12 +1,12 @@
 #pragma once
 
+#include <stdckdint.h>
 #include <stdint.h>
 #include <sys/param.h> // MIN, MAX
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-#define ALWAYS_INLINE inline __attribute__((always_inline))
 #define BIT(index) (UINT64_C(1) << (index))
 
 // Runs the statement that follows with `index` set to each set bit of `mask`, lowest first.
@@ -30,5 +30,5 @@ static inline uint64_t greatest_common_divisor(uint64_t a, uint64_t b) {
 
 static inline uint64_t multiply_saturating(uint64_t a, uint64_t b) {
     uint64_t product;
-    return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
+    return ckd_mul(&product, a, b) ? UINT64_MAX : product;
 }

@@ -5,7 +5,7 @@
 #include "base/alloc.h"
 
 bool memory_file_open(MemoryFile *memory) {
-    *memory = (MemoryFile){0};
+    *memory = (MemoryFile){};
     memory->file = open_memstream(&memory->text, &memory->bytes);
     return mem_counted(memory->file);
 }
@@ -13,8 +13,8 @@ bool memory_file_open(MemoryFile *memory) {
 char *memory_file_close(MemoryFile *memory) {
     if (memory->file && (ferror(memory->file) | fclose(memory->file))) {
         free(memory->text);
-        memory->text = mem_counted(NULL);
+        memory->text = mem_counted(nullptr);
     }
-    memory->file = NULL;
+    memory->file = nullptr;
     return memory->text;
 }

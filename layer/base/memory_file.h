@@ -1,7 +1,6 @@
 // Text that is put together with stdio.
 #pragma once
 
-#include <stdbool.h>
 #include <stdio.h>
 
 typedef struct {
@@ -11,5 +10,5 @@ typedef struct {
 } MemoryFile;
 
 bool memory_file_open(MemoryFile *memory);
-// The text, or NULL if memory ran out at any point.
+// The text, or null if memory ran out at any point.
 char *memory_file_close(MemoryFile *memory);

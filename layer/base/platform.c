@@ -16,17 +16,17 @@
 #include "base/macros.h"
 #include "base/text.h"
 
-uint64_t platform_now_ns(void) {
+uint64_t platform_now_ns() {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
-uint32_t platform_process_id(void) {
+uint32_t platform_process_id() {
     return (uint32_t)getpid();
 }
 
-const char *platform_program_name(void) {
+const char *platform_program_name() {
     const char *name = program_invocation_short_name;
     return name && *name ? name : "program";
 }
@@ -35,7 +35,7 @@ const char *platform_getenv(const char *name) {
     return secure_getenv(name);
 }
 
-bool platform_is_setuid(void) {
+bool platform_is_setuid() {
     return getauxval(AT_SECURE);
 }
 
@@ -43,12 +43,12 @@ bool platform_ignores_variable(const char *name) {
     return platform_is_setuid() && getenv(name);
 }
 
-char *const *platform_environment(void) {
-    static char *const nothing[] = {NULL};
+char *const *platform_environment() {
+    static char *const nothing[] = {nullptr};
     return environ && !platform_is_setuid() ? environ : nothing;
 }
 
-void platform_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void)) {
+void platform_on_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) {
     pthread_atfork(before, in_parent, in_child);
 }
 
@@ -67,7 +67,7 @@ static void read_status(const char *process, const char *field, char *value, siz
         fclose(status);
 }
 
-bool platform_is_debugged(void) {
+bool platform_is_debugged() {
     char tracer[16], name[32];
     read_status("self", "TracerPid:", tracer, sizeof tracer);
     read_status(tracer, "Name:", name, sizeof name);
@@ -75,7 +75,7 @@ bool platform_is_debugged(void) {
     return strstr(name, "gdb") || strstr(name, "lldb");
 }
 
-void platform_break_into_debugger(void) {
+void platform_break_into_debugger() {
     if (platform_is_debugged())
         raise(SIGTRAP);
 }
@@ -85,17 +85,17 @@ char *platform_absolute_path(const char *path) {
     if (*path == '/')
         return mem_copy_text(path);
     if (!getcwd(folder, sizeof folder))
-        return NULL;
+        return nullptr;
     return mem_format("%s/%s", folder, strncmp(path, "./", 2) == 0 ? path + 2 : path);
 }
 
 static char *read_open_file(int descriptor, size_t limit_bytes, size_t *bytes) {
     struct stat status;
     if (fstat(descriptor, &status) != 0)
-        return NULL;
+        return nullptr;
     if (S_ISDIR(status.st_mode) || (uint64_t)status.st_size > limit_bytes) {
         errno = S_ISDIR(status.st_mode) ? EISDIR : EFBIG;
-        return NULL;
+        return nullptr;
     }
     size_t size = (size_t)status.st_size;
     char *content = mem_new(size + 1, 1);
@@ -103,7 +103,7 @@ static char *read_open_file(int descriptor, size_t limit_bytes, size_t *bytes) {
         ssize_t got = read(descriptor, content + *bytes, size - *bytes);
         if (got < 0) {
             free(content);
-            return NULL;
+            return nullptr;
         }
         if (!got)
             break;
@@ -115,7 +115,7 @@ static char *read_open_file(int descriptor, size_t limit_bytes, size_t *bytes) {
 char *platform_read_file(const char *path, size_t limit_bytes, size_t *bytes) {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); // A FIFO must not stall us.
     if (descriptor < 0)
-        return NULL;
+        return nullptr;
     char *content = read_open_file(descriptor, limit_bytes, bytes);
     int error = errno;
     close(descriptor);
@@ -148,9 +148,9 @@ bool platform_write(int descriptor, const void *data, size_t bytes) {
     if ((error == EPIPE || error == EFBIG) && !sigismember(&pending, raised)) {
         sigemptyset(&deadly);
         sigaddset(&deadly, raised);
-        sigtimedwait(&deadly, NULL, &(struct timespec){0});
+        sigtimedwait(&deadly, nullptr, &(struct timespec){});
     }
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    pthread_sigmask(SIG_SETMASK, &previous, nullptr);
     if (error)
         errno = error;
     return !error;
@@ -162,11 +162,11 @@ void platform_say(const char *format, ...) {
     int host_errno = errno;
     va_list arguments;
     va_start(arguments, format);
-    size_t bytes = prefix_bytes + (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    size_t bytes = prefix_bytes + (size_t)vsnprintf(nullptr, 0, format, arguments) + 1;
     va_end(arguments);
 
     char on_stack[2048]; // So that a lack of memory can be reported too.
-    char *on_heap = bytes > sizeof on_stack ? mem_resize(NULL, bytes) : NULL;
+    char *on_heap = bytes > sizeof on_stack ? mem_resize(nullptr, bytes) : nullptr;
     char *line = on_heap ? on_heap : on_stack;
     memcpy(line, prefix, sizeof prefix);
     va_start(arguments, format);

@@ -49,7 +49,7 @@ static OutputFile *file_for(const char *suffix) {
         if (strcmp(file->suffix, suffix) == 0)
             return file;
     }
-    return NULL;
+    return nullptr;
 }
 
 static FileName final_name(const char *suffix) {
@@ -69,11 +69,11 @@ static void complain(int error) {
                  is_link ? "it is a symbolic link (a trailing / follows it)" : strerror(error));
 }
 
-static int open_folder(void) {
+static int open_folder() {
     return open(output.folder, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 }
 
-static int create_and_open_folder(void) {
+static int create_and_open_folder() {
     int descriptor = open_folder();
     if (descriptor >= 0 || errno != ENOENT || !*output.folder)
         return descriptor;
@@ -143,15 +143,15 @@ static ssize_t write_draft(void *cookie, const char *data, size_t bytes) {
 
 static FILE *open_stream(OutputFile *file) {
     if (!(output.stem_claimed ? create_draft(file, platform_now_ns()) : claim_stem(file)))
-        return NULL;
+        return nullptr;
     FILE *stream = fopencookie(file, "w", (cookie_io_functions_t){.write = write_draft});
     if (!stream) {
         discard_draft(file);
         errno = ENOMEM;
-        return NULL;
+        return nullptr;
     }
     file->error = 0;
-    file->buffer = mem_resize(NULL, STREAM_BUFFER_BYTES);
+    file->buffer = mem_resize(nullptr, STREAM_BUFFER_BYTES);
     if (file->buffer)
         setvbuf(stream, file->buffer, _IOFBF, STREAM_BUFFER_BYTES);
     return stream;
@@ -160,13 +160,13 @@ static FILE *open_stream(OutputFile *file) {
 FILE *output_begin(const char *folder, const char *suffix) {
     OutputFile *file = file_for(suffix);
     if (!file)
-        return NULL;
+        return nullptr;
     if (snprintf(output.folder, sizeof output.folder, "%s", folder) >= PATH_MAX) {
         complain(ENAMETOOLONG);
-        return NULL;
+        return nullptr;
     }
     file->folder_descriptor = create_and_open_folder();
-    FILE *stream = file->folder_descriptor < 0 ? NULL : open_stream(file);
+    FILE *stream = file->folder_descriptor < 0 ? nullptr : open_stream(file);
     if (!stream) {
         complain(errno);
         if (file->folder_descriptor >= 0)
@@ -181,7 +181,7 @@ bool output_commit(FILE *stream, const char *suffix) {
         return false;
     fclose(stream);
     free(file->buffer);
-    struct stat status = {0};
+    struct stat status = {};
     int folder = file->folder_descriptor;
     if (!file->error && (fstat(file->descriptor, &status) != 0 ||
                          renameat(folder, file->draft.text, folder, final_name(suffix).text) != 0))
@@ -234,7 +234,7 @@ const char *output_path(const char *suffix) {
     static char path[PATH_MAX + sizeof(FileName) + 1];
     const OutputFile *file = file_for(suffix);
     if (!file || !file->committed)
-        return NULL;
+        return nullptr;
     const char *separator = strrchr(output.folder, 0)[-1] == '/' ? "" : "/";
     snprintf(path, sizeof path, "%s%s%s", output.folder, separator, final_name(suffix).text);
     return path;

@@ -18,7 +18,7 @@ enum { CANNOT_EXECUTE = 126, NOT_FOUND = 127, KILLED = 128 };
 
 static void become(char *const *arguments, const sigset_t *mask) {
     prctl(PR_SET_PDEATHSIG, SIGKILL); // The one signal that cannot be passed on.
-    sigprocmask(SIG_SETMASK, mask, NULL);
+    sigprocmask(SIG_SETMASK, mask, nullptr);
     execvp(arguments[0], arguments);
     platform_say("cannot run %s: %s", arguments[0], strerror(errno));
     _exit(errno == ENOENT ? NOT_FOUND : CANNOT_EXECUTE);
@@ -54,15 +54,15 @@ ProcessEnd process_run(char *const *arguments) {
     if (child < 0)
         platform_say("cannot start a process: %s", strerror(errno));
     ProcessEnd end = child < 0 ? (ProcessEnd){CANNOT_EXECUTE} : wait_and_forward(child, &signals);
-    while (sigtimedwait(&signals, NULL, &(struct timespec){0}) > 0)
+    while (sigtimedwait(&signals, nullptr, &(struct timespec){}) > 0)
         continue; // These were meant for the child.
-    sigprocmask(SIG_SETMASK, &previous, NULL);
+    sigprocmask(SIG_SETMASK, &previous, nullptr);
     return end;
 }
 
 int process_imitate_end(ProcessEnd end) {
     if (end.signal) {
-        fflush(NULL);
+        fflush(nullptr);
         prctl(PR_SET_DUMPABLE, 0); // Our core must not replace the application's.
         signal(end.signal, SIG_DFL);
         raise(end.signal);
@@ -84,6 +84,7 @@ bool platform_list_files(const char *folder, const char *pattern, FileList *file
     for (const struct dirent *entry; complete && (entry = readdir(listing));) {
         struct stat status;
         if (!text_glob_matches(text_span(pattern), entry->d_name) ||
+            // NOLINTNEXTLINE(clang-analyzer-unix.StdCLibraryFunctions): the folder is open.
             fstatat(dirfd(listing), entry->d_name, &status, 0) != 0)
             continue;
         FileEntry file = {mem_format("%s%s%s", folder, separator, entry->d_name),
@@ -97,10 +98,10 @@ bool platform_list_files(const char *folder, const char *pattern, FileList *file
 }
 
 char *platform_path_beside_executable(const char *relative) {
-    char *executable = realpath("/proc/self/exe", NULL);
+    char *executable = realpath("/proc/self/exe", nullptr);
     int folder_bytes = executable ? (int)(text_base_name(executable) - executable) : 0;
-    char *joined = executable ? mem_format("%.*s%s", folder_bytes, executable, relative) : NULL;
-    char *path = joined ? realpath(joined, NULL) : NULL;
+    char *joined = executable ? mem_format("%.*s%s", folder_bytes, executable, relative) : nullptr;
+    char *path = joined ? realpath(joined, nullptr) : nullptr;
     free(executable);
     free(joined);
     return path;

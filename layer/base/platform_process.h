@@ -1,7 +1,6 @@
 // What only the vkdeps command needs of the operating system.
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 
@@ -30,6 +29,6 @@ int file_entry_compare(const void *a, const void *b); // By path, for qsort and 
 // if it cannot be read.
 bool platform_list_files(const char *folder, const char *pattern, FileList *files);
 
-// The real path of `relative` from the folder of this executable, to free(). NULL if it is absent.
+// The real path of `relative` from the folder of this executable, to free(). Null if it is absent.
 char *platform_path_beside_executable(const char *relative);
 bool platform_is_terminal(FILE *stream);

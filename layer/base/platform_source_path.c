@@ -49,18 +49,18 @@ static char *find_absolute(const char *module_path, const char *relative) {
     struct stat status;
     int descriptor = open(module_path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
-        return NULL;
+        return nullptr;
     size_t bytes = fstat(descriptor, &status) == 0 ? (size_t)status.st_size : 0;
-    void *elf = mmap(NULL, bytes, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    void *elf = bytes ? mmap(nullptr, bytes, PROT_READ, MAP_PRIVATE, descriptor, 0) : MAP_FAILED;
     close(descriptor);
     if (elf == MAP_FAILED)
-        return NULL;
+        return nullptr;
     compile_units_visit(elf, bytes, try_unit, &search);
     munmap(elf, bytes);
     if (!search.is_ambiguous)
         return search.found;
     free(search.found);
-    return NULL;
+    return nullptr;
 }
 
 const char *module_source_path(Module *module, const char *file) {
@@ -75,7 +75,7 @@ const char *module_source_path(Module *module, const char *file) {
             free(path);
             return file;
         }
-        path->absolute = *file == '/' ? realpath(file, NULL) : find_absolute(module->path, file);
+        path->absolute = *file == '/' ? realpath(file, nullptr) : find_absolute(module->path, file);
     }
     return path && path->absolute ? path->absolute : file;
 }

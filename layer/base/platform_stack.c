@@ -14,10 +14,10 @@
 typedef struct {
     StackFrame *frames;
     uint32_t count, capacity;
-    const uintptr_t *frame_bottom; // NULL while still inside the layer.
+    const uintptr_t *frame_bottom; // Null while still inside the layer.
 } Unwinding;
 
-__attribute__((no_sanitize("address", "thread"))) static _Unwind_Reason_Code
+[[gnu::no_sanitize("address", "thread")]] static _Unwind_Reason_Code
 add_frame(struct _Unwind_Context *context, void *data) {
     Unwinding *unwinding = data;
     uintptr_t address = _Unwind_GetIP(context);
@@ -53,7 +53,7 @@ static Module *modules;
 static Module *intern_module(const char *name, uintptr_t base) {
     static char executable[PATH_MAX];
     if (!*name && !*executable && readlink("/proc/self/exe", executable, PATH_MAX - 1) < 0)
-        return NULL;
+        return nullptr;
     char resolved[PATH_MAX];
     if (!*name)
         name = executable;
@@ -64,8 +64,8 @@ static Module *intern_module(const char *name, uintptr_t base) {
             return module;
     Module *module = mem_new(1, sizeof *module + strlen(name) + 1);
     if (!module)
-        return NULL;
-    *module = (Module){memcpy(module + 1, name, strlen(name)), base, NULL, modules};
+        return nullptr;
+    *module = (Module){memcpy(module + 1, name, strlen(name)), base, nullptr, modules};
     return modules = module;
 }
 
@@ -74,8 +74,7 @@ typedef struct {
     Module *found;
 } ModuleSearch;
 
-static int test_module(struct dl_phdr_info *info, size_t info_bytes, void *data) {
-    (void)info_bytes;
+static int test_module(struct dl_phdr_info *info, size_t, void *data) {
     ModuleSearch *search = data;
     for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum;
          segment++) {
@@ -97,8 +96,8 @@ Module *module_containing(uintptr_t address) {
 // Our copy of libbacktrace calls this in place of dl_iterate_phdr (see build.cmake). It would read
 // every loaded library, the driver's compiler and libc's debug information included. This way it
 // reads only the file that it was given, loaded or not, and addresses are offsets into that.
-__attribute__((used)) int
-vkdeps_iterate_one_module(int (*visit)(struct dl_phdr_info *, size_t, void *), void *data) {
+[[gnu::used]] int vkdeps_iterate_one_module(int (*visit)(struct dl_phdr_info *, size_t, void *),
+                                            void *data) {
     struct dl_phdr_info only = {.dlpi_name = ""};
     return visit(&only, sizeof only, data);
 }
@@ -111,19 +110,14 @@ typedef struct {
     bool visited;
 } SourceSearch;
 
-static void ignore_error(void *data, const char *message, int error) {
-    (void)data, (void)message, (void)error;
+static void ignore_error(void *, const char *, int) {
 }
 
-static void keep_symbol(void *data, uintptr_t address, const char *name, uintptr_t start,
-                        uintptr_t bytes) {
-    (void)address, (void)start, (void)bytes;
+static void keep_symbol(void *data, uintptr_t, const char *name, uintptr_t, uintptr_t) {
     ((SourceSearch *)data)->symbol = name;
 }
 
-static int visit_line(void *data, uintptr_t address, const char *file, int line,
-                      const char *function) {
-    (void)address;
+static int visit_line(void *data, uintptr_t, const char *file, int line, const char *function) {
     SourceSearch *search = data;
     search->visit(search->context, function ? function : search->symbol,
                   module_source_path(search->module, file), (uint32_t)line);
@@ -135,26 +129,26 @@ void module_visit_source(Module *module, uintptr_t offset, SourceVisitor *visit,
     SourceSearch search = {visit, context, module};
     // Given a missing file, libbacktrace would read the executable instead.
     if (!module->symbols && access(module->path, R_OK) == 0)
-        module->symbols = backtrace_create_state(module->path, false, ignore_error, NULL);
+        module->symbols = backtrace_create_state(module->path, false, ignore_error, nullptr);
     if (module->symbols) {
         backtrace_syminfo(module->symbols, offset, keep_symbol, ignore_error, &search);
         backtrace_pcinfo(module->symbols, offset, visit_line, ignore_error, &search);
     }
     if (!search.visited)
-        visit(context, search.symbol, NULL, 0);
+        visit(context, search.symbol, nullptr, 0);
 }
 
 char *symbol_demangle(const char *name) {
-    static const char *const libraries[] = {"libstdc++.so.6", "libc++abi.so.1", NULL};
+    static const char *const libraries[] = {"libstdc++.so.6", "libc++abi.so.1", nullptr};
     static char *(*demangle)(const char *, char *, size_t *, int *);
     static bool searched;
     if (strncmp(name, "_Z", 2) != 0)
-        return NULL;
+        return nullptr;
     for (const char *const *library = libraries; !searched && !demangle && *library; library++) {
         void *handle = dlopen(*library, RTLD_LAZY | RTLD_NOLOAD);
-        *(void **)&demangle = handle ? dlsym(handle, "__cxa_demangle") : NULL;
+        *(void **)&demangle = handle ? dlsym(handle, "__cxa_demangle") : nullptr;
     }
     searched = true;
     int status;
-    return demangle ? demangle(name, NULL, NULL, &status) : NULL;
+    return demangle ? demangle(name, nullptr, nullptr, &status) : nullptr;
 }

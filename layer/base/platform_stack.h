@@ -1,12 +1,11 @@
 // The call stack, and the modules and symbols that its addresses belong to.
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct {
     uintptr_t return_address;
-    const uintptr_t *slot; // Where on the stack it is kept. NULL for the first.
+    const uintptr_t *slot; // Where on the stack it is kept. Null for the first.
 } StackFrame;
 
 // The calling thread's frames from the one that `return_address` is in. Returns at least 1.
@@ -21,10 +20,10 @@ typedef struct Module {
     struct SourcePath *source_paths;
 } Module;
 
-// NULL for an address outside all modules. Callers serialize these calls.
+// Null for an address outside all modules. Callers serialize these calls.
 Module *module_containing(uintptr_t address);
 
-// Either name may be NULL. `function` is mangled, and lives as long as the process.
+// Either name may be null. `function` is mangled, and lives as long as the process.
 typedef void SourceVisitor(void *context, const char *function, const char *file, uint32_t line);
 // Visits the functions at an offset, inlined ones first, and at least one. Reads the module's
 // file on first use. Callers serialize these calls.
@@ -33,5 +32,5 @@ void module_visit_source(Module *module, uintptr_t offset, SourceVisitor *visit,
 // Makes a path from the module's debug information absolute, if that leaves no doubt.
 const char *module_source_path(Module *module, const char *file);
 
-// A C++ name with its parameters, to free(). NULL unless the host has a C++ run-time library.
+// A C++ name with its parameters, to free(). Null unless the host has a C++ run-time library.
 char *symbol_demangle(const char *name);

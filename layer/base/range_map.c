@@ -23,7 +23,7 @@ static inline uint32_t first_above(const uint64_t *keys, size_t count, uint64_t 
 
 static inline bool is_first_above(const RangeCursor *at, uint64_t address) {
     const RangeMap *map = at->map;
-    const RangeLeaf *leaf = at->leaf < map->leaves.count ? map->leaves.items[at->leaf] : NULL;
+    const RangeLeaf *leaf = at->leaf < map->leaves.count ? map->leaves.items[at->leaf] : nullptr;
     if (!leaf || at->slot >= leaf->count || leaf->ends[at->slot] <= address)
         return false;
     return at->slot ? leaf->ends[at->slot - 1] <= address
@@ -66,7 +66,7 @@ static void move_items(RangeLeaf *target, uint32_t to, RangeLeaf *source, uint32
 
 static RangeLeaf *add_leaf(RangeMap *map, uint32_t index) {
     RangeLeaf *leaf =
-        VEC_RESERVE(map->leaves, 1) && VEC_RESERVE(map->last_ends, 1) ? NEW(RangeLeaf) : NULL;
+        VEC_RESERVE(map->leaves, 1) && VEC_RESERVE(map->last_ends, 1) ? NEW(RangeLeaf) : nullptr;
     if (leaf) {
         move_leaves(map, index + 1, index);
         map->leaves.items[index] = leaf;

@@ -3,7 +3,6 @@
 // as long as the ranges stay disjoint; its `end` is the key.
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/macros.h"
@@ -42,10 +41,10 @@ typedef struct {
 // At the first item that ends after `address`.
 RangeCursor range_map_seek(RangeMap *map, uint64_t address);
 
-// NULL past the last item.
+// Null past the last item.
 static inline void *range_cursor_item(const RangeCursor *at) {
     return at->leaf < at->map->leaves.count ? at->map->leaves.items[at->leaf]->items[at->slot]
-                                            : NULL;
+                                            : nullptr;
 }
 
 static inline void range_cursor_next(RangeCursor *at) {

@@ -35,14 +35,14 @@ static bool is_hash(const char *rest) {
 char *rust_symbol_demangle(const char *symbol) {
     MemoryFile name;
     if (strncmp(symbol, "_ZN", 3) != 0 || !memory_file_open(&name))
-        return NULL;
+        return nullptr;
     const char *rest = symbol + 3;
     for (const char *separator = ""; !is_hash(rest); separator = "::") {
         char *part;
         size_t bytes = strtoul(rest, &part, 10);
         if (!bytes || strnlen(part, bytes) < bytes) {
             free(memory_file_close(&name));
-            return NULL;
+            return nullptr;
         }
         fputs(separator, name.file);
         print_part(name.file, (TextSpan){part, bytes});

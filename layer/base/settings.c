@@ -26,7 +26,7 @@ static const SettingInfo *similar_setting(TextSpan key) {
     for (const SettingInfo *setting = setting_table; setting->key; setting++)
         if (text_resembles(key, setting->key))
             return setting;
-    return NULL;
+    return nullptr;
 }
 
 static bool apply(const char *origin, TextSpan key, TextSpan value, Settings *into) {
@@ -104,10 +104,10 @@ static bool load_file(const char *folder, const char *name, bool must_exist) {
 
 static const char *variable(const char *name) {
     const char *value = platform_getenv(name);
-    return value && *value ? value : NULL;
+    return value && *value ? value : nullptr;
 }
 
-static void load_first_file(void) {
+static void load_first_file() {
     const char *named = variable("VK_LAYER_SETTINGS_PATH");
     const char *data = variable("XDG_DATA_HOME"), *home = variable("HOME");
     if (named) {
@@ -121,7 +121,7 @@ static void load_first_file(void) {
     }
 }
 
-static void load_environment(void) {
+static void load_environment() {
     for (char *const *entry = platform_environment(); *entry; entry++) {
         TextSpan value = text_span(*entry);
         if (!text_skip_prefix(&value, "VKDEPS_"))
@@ -139,7 +139,7 @@ static void load_environment(void) {
 void settings_load(const SettingText *from_application, uint32_t count) {
     settings = default_settings;
     free(file_used);
-    file_used = NULL;
+    file_used = nullptr;
     for (uint32_t i = 0; i < count; i++)
         if (from_application[i].key && from_application[i].value)
             apply("VK_EXT_layer_settings", text_trim(text_span(from_application[i].key)),
@@ -153,9 +153,9 @@ void settings_load(const SettingText *from_application, uint32_t count) {
         settings.out = absolute_out;
 }
 
-const char *settings_peek_output_folder(void) {
+const char *settings_peek_output_folder() {
     quiet = true;
-    settings_load(NULL, 0);
+    settings_load(nullptr, 0);
     quiet = false;
     return settings.out;
 }

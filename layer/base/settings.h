@@ -1,7 +1,6 @@
 // The settings of this process. They are read once, when the first instance is created.
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/json.h"
@@ -15,7 +14,7 @@ typedef struct {
     uint64_t first, last;
 } NumberRange;
 
-// Pattern lists are comma-separated globs, NULL when unset.
+// Pattern lists are comma-separated globs, null when unset.
 typedef struct {
     Mode mode;
     AccessTracking access;
@@ -45,5 +44,5 @@ extern Settings settings;
 void settings_load(const SettingText *from_application, uint32_t count);
 void settings_write_json(Json *json, const char *key);
 
-// Whether a glob of the list matches `text`, in any letter case. False if either is NULL.
+// Whether a glob of the list matches `text`, in any letter case. False if either is null.
 bool patterns_match(const char *patterns, const char *text);

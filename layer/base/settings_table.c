@@ -1,10 +1,13 @@
 #include "base/settings_table.h"
 
-#define DEFAULTS                                                                   \
-    {                                                                              \
-        .out = "vkdeps-out", .filter_dispatches = {0, UINT64_MAX},                 \
-        .capture_submissions = {0, UINT64_MAX}, .capture_frames = {0, UINT64_MAX}, \
-        .graph_nodes = 2000, .observe_mib = 256,                                   \
+#define DEFAULTS                                \
+    {                                           \
+        .out = "vkdeps-out",                    \
+        .filter_dispatches = {0, UINT64_MAX},   \
+        .capture_submissions = {0, UINT64_MAX}, \
+        .capture_frames = {0, UINT64_MAX},      \
+        .graph_nodes = 2000,                    \
+        .observe_mib = 256,                     \
     }
 
 const Settings default_settings = DEFAULTS;
@@ -15,13 +18,13 @@ static const SettingChoice modes[] = {
     [MODE_FIX] = {"fix", "Insert the missing barriers."},
     [MODE_SERIALIZE] = {"serialize", "Put a full barrier around every command."},
     [MODE_RELAX] = {"relax", "Insert missing barriers, and drop those that protect nothing."},
-    {0},
+    {},
 };
 
 static const SettingChoice access_trackings[] = {
     [ACCESS_STATIC] = {"static", "Work accesses out from the SPIR-V."},
     [ACCESS_OBSERVED] = {"observed", "Watch accesses on the device: exact, but slower."},
-    {0},
+    {},
 };
 
 static const SettingChoice timing_methods[] = {
@@ -29,7 +32,7 @@ static const SettingChoice timing_methods[] = {
     [TIMING_CLOCK] = {"clock", "With the device clock, read inside each shader."},
     [TIMING_BARRIERS] = {"barriers", "With timestamps at the barriers that are there."},
     [TIMING_ISOLATED] = {"isolated", "Each dispatch alone between barriers."},
-    {0},
+    {},
 };
 
 #define FIELD(name) #name, offsetof(Settings, name)
@@ -61,7 +64,7 @@ const SettingInfo setting_table[] = {
      "The MiB of device memory that observed tracking may use.", .lowest = 1, .highest = 65536},
     {FIELD(check_prediction), SETTING_SWITCH, "Check predictions",
      "With observed tracking, report accesses that static tracking did not predict."},
-    {0},
+    {},
 };
 
 const SettingPreset setting_presets[] = {
@@ -74,5 +77,5 @@ const SettingPreset setting_presets[] = {
     {"Audit barriers",
      "Time the work between barriers, and graph more of it.",
      {{"timing", "barriers"}, {"graph_nodes", "20000"}}},
-    {0},
+    {},
 };

@@ -56,7 +56,7 @@ SettingPhrase setting_list_choices(const SettingChoice *choices); // "a, b or c"
 SettingPhrase setting_variable(const SettingInfo *setting);
 
 // Where the layer would write. It is left to the layer to point out mistakes in the settings.
-const char *settings_peek_output_folder(void);
+const char *settings_peek_output_folder();
 
 // Applies the text of a vk_layer_settings.txt, which has a NUL after its `bytes`. `path` is for
 // messages.

@@ -2,18 +2,19 @@
 #include "base/settings_table.h"
 
 #include <inttypes.h>
+#include <stdckdint.h>
 #include <string.h>
 
 #include "base/alloc.h"
 #include "base/vec.h"
 
-_Static_assert(sizeof(Mode) == sizeof(unsigned), "choices are accessed as unsigned");
+static_assert(sizeof(Mode) == sizeof(unsigned), "choices are accessed as unsigned");
 
 const SettingInfo *setting_find(TextSpan key) {
     for (const SettingInfo *setting = setting_table; setting->key; setting++)
         if (text_equals(key, setting->key))
             return setting;
-    return NULL;
+    return nullptr;
 }
 
 static bool parse_choice(const SettingChoice *choices, TextSpan value, unsigned *choice) {
@@ -28,7 +29,7 @@ static bool parse_choice(const SettingChoice *choices, TextSpan value, unsigned 
 
 static bool parse_switch(TextSpan value, bool *on) {
     static const SettingChoice off_then_on[] = {{"0"},   {"1"},   {"false"}, {"true"}, {"no"},
-                                                {"yes"}, {"off"}, {"on"},    {0}};
+                                                {"yes"}, {"off"}, {"on"},    {}};
     unsigned choice;
     if (!parse_choice(off_then_on, value, &choice))
         return false;
@@ -40,8 +41,7 @@ static bool parse_number(TextSpan value, uint64_t lowest, uint64_t highest, uint
     uint64_t sum = 0;
     for (size_t i = 0; i < value.bytes; i++) {
         unsigned digit = (unsigned)(value.at[i] - '0');
-        if (digit > 9 || __builtin_mul_overflow(sum, 10, &sum) ||
-            __builtin_add_overflow(sum, digit, &sum))
+        if (digit > 9 || ckd_mul(&sum, sum, 10) || ckd_add(&sum, sum, digit))
             return false;
     }
     if (!value.bytes || sum < lowest || sum > highest)
@@ -64,7 +64,7 @@ static bool parse_range(TextSpan value, NumberRange *range) {
 
 static char *keep_text(TextSpan value, const char **text) {
     static VEC(char *) copies; // Keeps overridden values from looking like leaks in the host.
-    char *copy = VEC_RESERVE(copies, 1) ? mem_format("%.*s", SPAN_ARGS(value)) : NULL;
+    char *copy = VEC_RESERVE(copies, 1) ? mem_format("%.*s", SPAN_ARGS(value)) : nullptr;
     if (copy)
         *text = copies.items[copies.count++] = copy;
     return copy;

@@ -32,7 +32,7 @@ void *shards_search(ShardedTable *table, uint64_t handle) {
     uintptr_t owner;
     uint32_t home = home_of(table, platform_thread_id(), &owner);
     home = owner ? home : 0;
-    Object *object = NULL;
+    Object *object = nullptr;
     for (uint32_t i = 0; !object && i < HANDLE_SHARDS; i++)
         object = handles_probe(&table->shards[(home + i) % HANDLE_SHARDS], handle);
     for (uint32_t i = 0; !object && handle && i < HANDLE_SHARDS; i++)

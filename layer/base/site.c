@@ -42,18 +42,18 @@ static inline uint64_t next_key(uint64_t key, uintptr_t value) {
 }
 
 typedef struct {
-    const CallPath *path; // If NULL, a new path belongs at `index` under `key`.
+    const CallPath *path; // If null, a new path belongs at `index` under `key`.
     uint64_t key;
     uint32_t index;
 } PathSearch;
 
-__attribute__((no_sanitize("address", "thread"))) static inline PathSearch
-find_path(void *return_address, void *stack) {
+[[gnu::no_sanitize("address", "thread")]] static inline PathSearch find_path(void *return_address,
+                                                                             void *stack) {
     uint64_t key = next_key((uintptr_t)return_address, (uintptr_t)stack << 17);
     for (uint32_t index = key >> (64 - PATH_TABLE_BITS);;) {
         const CallPath *path = atomic_load_explicit(&paths[index], memory_order_acquire);
         if (UNLIKELY(!path))
-            return (PathSearch){NULL, key, index};
+            return (PathSearch){nullptr, key, index};
         if (UNLIKELY(path->key != key || path->stack != stack)) {
             index = (index + 1) % PATH_TABLE_SIZE;
             continue;
@@ -98,7 +98,7 @@ static SiteId intern_site(const SiteStack *stack) {
     if (entry)
         return entry->id;
     SiteId id = HASH_COUNT(sites_by_stack) + 1;
-    entry = stack->count && id < MAX_SITES ? NEW(SiteEntry) : NULL;
+    entry = stack->count && id < MAX_SITES ? NEW(SiteEntry) : nullptr;
     if (!entry)
         return 0;
     entry->site.stack = *stack;
@@ -115,7 +115,7 @@ static SiteId intern_site(const SiteStack *stack) {
 static void add_path(PathSearch place, void *stack, SiteId site, const StackFrame *callers,
                      uint32_t count) {
     CallPath *path =
-        path_count < MAX_PATHS ? mem_new(1, sizeof *path + count * sizeof *callers) : NULL;
+        path_count < MAX_PATHS ? mem_new(1, sizeof *path + count * sizeof *callers) : nullptr;
     if (!path)
         return; // Such a call is unwound each time.
     *path = (CallPath){place.key, stack, site, count};
@@ -124,10 +124,10 @@ static void add_path(PathSearch place, void *stack, SiteId site, const StackFram
     path_count++;
 }
 
-__attribute__((noinline, cold)) static SiteId learn_site(void *return_address, void *stack) {
+[[gnu::noinline, gnu::cold]] static SiteId learn_site(void *return_address, void *stack) {
     StackFrame frames[MAX_FRAMES];
     uint32_t count = stack_unwind(return_address, frames, MAX_FRAMES);
-    SiteStack described = {0};
+    SiteStack described = {};
     lock_acquire(&lock);
     count = describe_stack(frames, count, &described);
     SiteId site = intern_site(&described);
@@ -138,22 +138,22 @@ __attribute__((noinline, cold)) static SiteId learn_site(void *return_address, v
     return site;
 }
 
-__attribute__((no_sanitize("address", "thread"))) SiteId site_capture(void *return_address,
-                                                                      void *caller_stack) {
+[[gnu::no_sanitize("address", "thread")]] SiteId site_capture(void *return_address,
+                                                              void *caller_stack) {
     const CallPath *path = find_path(return_address, caller_stack).path;
     return LIKELY(path) ? path->site : learn_site(return_address, caller_stack);
 }
 
 Site *site_from_id(SiteId id) {
-    SiteEntry *entry = id < MAX_SITES ? sites[id] : NULL;
-    return entry ? &entry->site : NULL;
+    SiteEntry *entry = id < MAX_SITES ? sites[id] : nullptr;
+    return entry ? &entry->site : nullptr;
 }
 
 // The thread that held the lock does not exist in a forked child.
-static void reset_lock(void) {
+static void reset_lock() {
     lock_init(&lock);
 }
 
-__attribute__((constructor)) static void survive_fork(void) {
-    platform_on_fork(NULL, NULL, reset_lock);
+[[gnu::constructor]] static void survive_fork() {
+    platform_on_fork(nullptr, nullptr, reset_lock);
 }

@@ -10,7 +10,7 @@ typedef uint32_t SiteId;
 enum { MAX_SITES = 1 << 14 };
 
 typedef struct {
-    const char *function, *file; // NULL without symbols or debug information.
+    const char *function, *file; // Null without symbols or debug information.
     const char *module;
     uint64_t offset;
     uint32_t line;
@@ -24,7 +24,7 @@ SiteId site_capture(void *return_address, void *caller_stack);
 // first call for a site. The frames live as long as the process.
 uint32_t site_frames(SiteId site, const SiteFrame **frames);
 
-// "file:line (function)" or "module+0x1234" for the innermost frame. Never NULL.
+// "file:line (function)" or "module+0x1234" for the innermost frame. Never null.
 const char *site_text(SiteId site);
 // Equal after a rerun and, where there are symbols, after a rebuild that moves lines.
 uint64_t site_fingerprint(SiteId site);

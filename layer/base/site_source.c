@@ -32,7 +32,8 @@ typedef struct {
 static Lock lock = LOCK_INITIALIZER;
 
 static bool is_wrapper(const char *symbol, const char *file) {
-    return patterns_match("vulkan.hpp, vulkan_*.hpp, volk.?", file ? text_base_name(file) : NULL) ||
+    return patterns_match("vulkan.hpp, vulkan_*.hpp, volk.?",
+                          file ? text_base_name(file) : nullptr) ||
            patterns_match("_ZN2vk*, _ZNK2vk*, _ZN3ash*", symbol);
 }
 
@@ -55,19 +56,19 @@ static void drop_result_type(char *name) {
     if (!patterns_match("*>", name) || strstr(name, "operator"))
         return;
     for (const char *at = name; *at; at++) {
-        depth += (strchr("<({", *at) != NULL) - (strchr(">)}", *at) != NULL);
+        depth += (strchr("<({", *at) != nullptr) - (strchr(">)}", *at) != nullptr);
         start = *at == ' ' && !depth && strncmp(at, " const::", 8) != 0 ? at + 1 : start;
     }
     memmove(name, start, strlen(start) + 1);
 }
 
 static char *readable_function(const char *symbol) {
-    char *rust = symbol ? rust_symbol_demangle(symbol) : NULL;
+    char *rust = symbol ? rust_symbol_demangle(symbol) : nullptr;
     if (rust)
         return rust;
     // Optimizers add suffixes such as ".isra.0" and ".cold", which change from build to build.
-    char *plain = symbol ? mem_format("%.*s", (int)strcspn(symbol, "."), symbol) : NULL;
-    char *demangled = plain ? symbol_demangle(plain) : NULL;
+    char *plain = symbol ? mem_format("%.*s", (int)strcspn(symbol, "."), symbol) : nullptr;
+    char *demangled = plain ? symbol_demangle(plain) : nullptr;
     if (!demangled)
         return plain;
     free(plain);
@@ -106,7 +107,7 @@ static void add_frames(SiteSource *source, const SiteStack *stack, bool keep_wra
             naming.call.module = module->path;
             module_visit_source(module, naming.call.offset, add_frame, &naming);
         } else {
-            add_frame(&naming, NULL, NULL, 0);
+            add_frame(&naming, nullptr, nullptr, 0);
         }
     }
 }
@@ -123,7 +124,7 @@ static char *frame_text(const SiteFrame *frame) {
 static SiteSource *name_stack(const SiteStack *stack) {
     SiteSource *source = NEW(SiteSource);
     if (!source)
-        return NULL;
+        return nullptr;
     add_frames(source, stack, false);
     if (!source->count)
         add_frames(source, stack, true);
@@ -140,7 +141,7 @@ static const SiteSource *source_of(SiteId id) {
             site->source = name_stack(&site->stack);
         lock_release(&lock);
     }
-    const SiteSource *source = site ? site->source : NULL;
+    const SiteSource *source = site ? site->source : nullptr;
     return source ? source : &unknown;
 }
 
@@ -185,7 +186,7 @@ void site_write_json(Json *json, const char *key, SiteId site) {
     const SiteSource *source = source_of(site);
     json_open_array(json, key);
     for (const SiteFrame *frame = source->frames; frame < source->frames + source->count; frame++) {
-        json_open_object(json, NULL);
+        json_open_object(json, nullptr);
         json_text(json, "function", frame->function);
         json_text(json, "file", frame->file);
         if (frame->file)

@@ -9,7 +9,7 @@
 
 typedef struct {
     struct {
-        Module *module; // NULL for generated code.
+        Module *module; // Null for generated code.
         uintptr_t offset;
     } calls[SITE_DEPTH];
     uint64_t count;
@@ -22,4 +22,4 @@ typedef struct {
     SiteSource *_Atomic source;
 } Site;
 
-Site *site_from_id(SiteId id); // NULL for an unknown site.
+Site *site_from_id(SiteId id); // Null for an unknown site.

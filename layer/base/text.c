@@ -37,7 +37,7 @@ TextSpan text_split(TextSpan *rest, char separator) {
         head.bytes = (size_t)(found - head.at);
         *rest = (TextSpan){found + 1, rest->bytes - head.bytes - 1};
     } else {
-        *rest = (TextSpan){0};
+        *rest = (TextSpan){};
     }
     return text_trim(head);
 }
@@ -56,7 +56,7 @@ bool text_equals(TextSpan text, const char *word) {
 }
 
 bool text_glob_matches(TextSpan pattern, const char *text) {
-    const char *star_text = NULL; // Only the last star ever needs to take more.
+    const char *star_text = nullptr; // Only the last star ever needs to take more.
     size_t at = 0, after_star = 0;
     while (*text) {
         bool more = at < pattern.bytes;

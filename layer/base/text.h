@@ -1,7 +1,6 @@
 // Pieces of text, compared without regard to letter case or to the host's locale.
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -17,7 +16,7 @@ TextSpan text_span(const char *text);
 // Without white space, no-break spaces and byte-order marks at either end.
 TextSpan text_trim(TextSpan text);
 // Returns what precedes the first separator, trimmed, and leaves what follows it in `rest`.
-// Without a separator, returns all of it and sets `rest->at` to NULL.
+// Without a separator, returns all of it and sets `rest->at` to null.
 TextSpan text_split(TextSpan *rest, char separator);
 bool text_equals(TextSpan text, const char *word);
 // Drops the prefix from `text` if it is there.

@@ -1,7 +1,6 @@
 // Growable arrays whose growth may fail. (utarray exits the process when it does.)
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 
@@ -23,8 +22,7 @@ bool vec_grow(void *items_pointer, uint32_t *capacity, uint64_t wanted, size_t i
 #define VEC_PUSH(vec, ...) \
     (VEC_RESERVE(vec, 1) ? ((vec).items[(vec).count] = (__VA_ARGS__), (vec).count++, true) : false)
 
-#define VEC_EACH(item, vec)                                                                      \
-    for (__typeof__(&*(vec).items) item = (vec).items; item && item < (vec).items + (vec).count; \
-         item++)
+#define VEC_EACH(item, vec) \
+    for (typeof(&*(vec).items) item = (vec).items; item && item < (vec).items + (vec).count; item++)
 
-#define VEC_FREE(vec) (free((vec).items), (vec).items = NULL, (vec).count = (vec).capacity = 0)
+#define VEC_FREE(vec) (free((vec).items), (vec).items = nullptr, (vec).count = (vec).capacity = 0)

@@ -64,7 +64,7 @@ json_t *baseline_new_findings(const Baseline *baseline, const json_t *report, Se
     EACH_ITEM (finding, member(report, "findings"))
         if (finding_severity(finding) >= lowest &&
             place_number(seen, finding) > json_array_size(member(baseline, identity_of(finding))))
-            allocated(json_array_append(fresh, finding) == 0 ? fresh : NULL);
+            allocated(json_array_append(fresh, finding) == 0 ? fresh : nullptr);
     json_decref(seen);
     return fresh;
 }
@@ -82,9 +82,9 @@ Baseline *baseline_parse(TextSpan text, unsigned *bad_line) {
         if (word.bytes != FINGERPRINT_DIGITS ||
             strspn(digits, "0123456789abcdefABCDEF") != FINGERPRINT_DIGITS) {
             json_decref(baseline);
-            return NULL;
+            return nullptr;
         }
-        snprintf(digits, sizeof digits, "%016llx", strtoull(digits, NULL, 16));
+        snprintf(digits, sizeof digits, "%016llx", strtoull(digits, nullptr, 16));
         json_array_append_new(places_of(baseline, digits), json_null());
     }
     return baseline;
@@ -120,7 +120,7 @@ static int compare_texts(const void *a, const void *b) {
 
 // Sorted, so that an update changes only the lines that must change.
 void baseline_save(const Baseline *baseline, const char *path) {
-    VEC(char *) lines = {0};
+    VEC(char *) lines = {};
     const char *fingerprint;
     json_t *places;
     json_object_foreach((json_t *)baseline, fingerprint, places) {

@@ -10,7 +10,7 @@ typedef json_t Baseline;
 
 // From a list of fingerprints, or from a report's findings of at least this severity.
 Baseline *baseline_load(const char *path, Severity lowest);
-// NULL, with the number of the line that is at fault, if the text is not a list of fingerprints.
+// Null, with the number of the line that is at fault, if the text is not a list of fingerprints.
 Baseline *baseline_parse(TextSpan text, unsigned *bad_line);
 void baseline_save(const Baseline *baseline, const char *path);
 void baseline_add_report(Baseline *baseline, const json_t *report, Severity lowest);

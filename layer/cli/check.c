@@ -87,7 +87,7 @@ static ExitStatus conclude(const Gate *gate, ProcessEnd end) {
 int check_main(const Arguments *arguments) {
     const char *level = arguments->fail_on ? arguments->fail_on : "certain";
     Gate gate = {strcmp(level, "certain") == 0 ? CERTAIN_RACE : POSSIBLE_RACE,
-                 strcmp(level, "unresolved") == 0, arguments->update != NULL};
+                 strcmp(level, "unresolved") == 0, arguments->update != nullptr};
     if (gate.updates &&
         (!arguments->baseline || patterns_match("*.vkdeps.json", arguments->baseline)))
         fail(EXIT_USAGE, "--update needs --baseline with the name of a text file to write");
@@ -95,8 +95,8 @@ int check_main(const Arguments *arguments) {
     gate.baseline = arguments->baseline && !gate.updates
                         ? baseline_load(arguments->baseline, gate.lowest)
                         : allocated(json_object());
-    FileList reports = {0};
-    ProcessEnd end = {0};
+    FileList reports = {};
+    ProcessEnd end = {};
     if (arguments->program)
         end = launch(arguments->program, &reports);
     else

@@ -15,17 +15,17 @@ typedef enum {
     EXIT_STATUS_COUNT
 } ExitStatus;
 
-// Each option is NULL unless given. One without a value is then "".
+// Each option is null unless given. One without a value is then "".
 typedef struct {
     const char *all, *baseline, *color, *explain, *fail_on, *format, *graph, *output, *update;
     char **operands;
     int operand_count;
-    char **program; // What follows "--", or NULL.
+    char **program; // What follows "--", or null.
 } Arguments;
 
 typedef struct {
     char name[32];
-    const char *value_name; // NULL if it takes no value.
+    const char *value_name; // Null if it takes no value.
     const char *description;
     size_t offset; // In Arguments.
     const SettingChoice *choices;
@@ -63,7 +63,7 @@ int help_main(const Arguments *arguments);
 
 void help_print_overview(FILE *to);
 void help_print_command(const Command *command);
-void help_print_manual_page(void);
-// "--name VALUE", and the default of a setting or NULL. Each is valid until the next call.
+void help_print_manual_page();
+// "--name VALUE", and the default of a setting or null. Each is valid until the next call.
 const char *option_synopsis(const Option *option);
 const char *option_default(const Option *option);

@@ -40,8 +40,8 @@ static void apply(const Command *command, const Option *option, const char *valu
         *field = choose(option, *field);
 }
 
-static _Noreturn void reject_option(const Command *command, const Option *options,
-                                    const char *typed) {
+[[noreturn]] static void reject_option(const Command *command, const Option *options,
+                                       const char *typed) {
     TextSpan rest = text_span(typed + strspn(typed, "-"));
     TextSpan name = text_split(&rest, '=');
     for (const Option *option = options; *option->name; option++) {
@@ -68,7 +68,7 @@ static GetoptTables getopt_tables(const Option *options) {
         int without_value = option->setting ? optional_argument : no_argument;
         tables.names[i] =
             (struct option){option->name, option->value_name ? required_argument : without_value,
-                            NULL, option->letter ? option->letter : FIRST_LONG_OPTION + i};
+                            nullptr, option->letter ? option->letter : FIRST_LONG_OPTION + i};
         if (option->letter)
             *letter++ = option->letter;
         if (option->letter && option->value_name)
@@ -82,7 +82,8 @@ Arguments command_parse(const Command *command, int argc, char **argv) {
     GetoptTables tables = getopt_tables(options);
     Arguments arguments = {.operands = argv}; // They overwrite words that have been read.
     for (int word = 1, code;
-         (code = getopt_long(argc, argv, tables.letters, tables.names, NULL)) >= 0; word = optind) {
+         (code = getopt_long(argc, argv, tables.letters, tables.names, nullptr)) >= 0;
+         word = optind) {
         if (code == OPERAND && command->main == run_main) { // The rest is the program's.
             optind--;
             break;

@@ -21,26 +21,25 @@ static const SettingChoice color_choices[] = {
     {"auto", "On a terminal, unless NO_COLOR is set (the default)."},
     {"always", "Even in a pipe."},
     {"never", "Plain text."},
-    {0},
+    {},
 };
 
 static const SettingChoice failure_levels[] = {
     {"certain", "Certain races (the default)."},
     {"possible", "Possible races too."},
     {"unresolved", "Also any dispatch whose accesses could not be placed."},
-    {0},
+    {},
 };
 
 static const SettingChoice formats[] = {
     {"perfetto", "A trace for ui.perfetto.dev and chrome://tracing."},
     {"dot", "The dependency graph, for Graphviz."},
     {"sarif", "The findings, for code scanning in CI and in editors."},
-    {0},
+    {},
 };
 
 #define AT(field) offsetof(Arguments, field)
-#define COLOR_OPTION \
-    { "color", "WHEN", "When to use colour.", AT(color), color_choices }
+#define COLOR_OPTION {"color", "WHEN", "When to use colour.", AT(color), color_choices}
 
 const Command commands[] = {
     {"run", "[OPTIONS] [--] PROGRAM [ARGUMENTS]", "Run a program under the layer",
@@ -56,7 +55,7 @@ const Command commands[] = {
      0,
      INT_MAX,
      false,
-     {{"all", NULL, "Cut no list short.", AT(all), .letter = 'a'},
+     {{"all", nullptr, "Cut no list short.", AT(all), .letter = 'a'},
       {"explain", "A,B",
        "Say why two commands are or are not ordered. Each is a node's number, "
        "or a pattern for its shader, label or FILE:LINE.",
@@ -74,7 +73,7 @@ const Command commands[] = {
      INT_MAX,
      true,
      {{"baseline", "FILE", "Accept the races whose fingerprints this file lists.", AT(baseline)},
-      {"update", NULL, "Write the present races to the baseline, and accept them.", AT(update)},
+      {"update", nullptr, "Write the present races to the baseline, and accept them.", AT(update)},
       {"fail-on", "LEVEL", "What counts as a failure.", AT(fail_on), failure_levels},
       COLOR_OPTION}},
     {"diff",
@@ -86,7 +85,7 @@ const Command commands[] = {
      2,
      2,
      false,
-     {{"all", NULL, "Cut no list short.", AT(all), .letter = 'a'}, COLOR_OPTION}},
+     {{"all", nullptr, "Cut no list short.", AT(all), .letter = 'a'}, COLOR_OPTION}},
     {"export",
      "--format FORMAT [OPTIONS] [REPORT]",
      "Convert a report for another tool",
@@ -103,19 +102,19 @@ const Command commands[] = {
      "An installed vkdeps has these scripts in place already.", completion_main, 1, 1},
     {"help", "[COMMAND | man]", "Describe a command",
      "With \"man\", prints the source of the manual page.", help_main, 0, 1},
-    {0},
+    {},
 };
 
 const Command *command_find(const char *name) {
     for (const Command *command = commands; command->name; command++)
         if (strcmp(command->name, name) == 0)
             return command;
-    return NULL;
+    return nullptr;
 }
 
 static Option option_for(const SettingInfo *setting) {
     static const char *const value_names[] = {
-        [SETTING_CHOICE] = "NAME", [SETTING_SWITCH] = NULL,         [SETTING_NUMBER] = "N",
+        [SETTING_CHOICE] = "NAME", [SETTING_SWITCH] = nullptr,      [SETTING_NUMBER] = "N",
         [SETTING_RANGE] = "RANGE", [SETTING_PATTERNS] = "PATTERNS", [SETTING_FOLDER] = "FOLDER",
     };
     Option option = {.value_name = value_names[setting->type],
@@ -136,7 +135,7 @@ const Option *command_options(const Command *command) {
     for (const SettingInfo *setting = setting_table; command->runs_program && setting->key;
          setting++)
         *next++ = option_for(setting);
-    *next++ = (Option){"help", NULL, "Print this text.", .letter = 'h'};
-    *next = (Option){0};
+    *next++ = (Option){"help", nullptr, "Print this text.", .letter = 'h'};
+    *next = (Option){};
     return list;
 }

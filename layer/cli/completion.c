@@ -7,7 +7,7 @@ static void put_choices(const SettingChoice *choices) {
         printf("%s%s", choice == choices ? "" : " ", choice->name);
 }
 
-static void put_bash(void) {
+static void put_bash() {
     puts("_vkdeps() {\n"
          "    local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD-1]} offer=\n"
          "    [[ $before == = ]] && before=${COMP_WORDS[COMP_CWORD-2]}\n"
@@ -38,7 +38,7 @@ static void put_bash(void) {
          "complete -o default -F _vkdeps vkdeps");
 }
 
-static void put_zsh(void) {
+static void put_zsh() {
     puts("#compdef vkdeps\nif ((CURRENT == 2)); then\n    _values command \\");
     for (const Command *command = commands; command->name; command++)
         printf("        \"%s[%s]\"%s\n", command->name, command->summary,
@@ -63,7 +63,7 @@ static void put_zsh(void) {
     puts("esac");
 }
 
-static void put_fish(void) {
+static void put_fish() {
     for (const Command *command = commands; command->name; command++) {
         printf("complete -c vkdeps -n __fish_use_subcommand -f -a %s -d \"%s\"\n", command->name,
                command->summary);

@@ -27,7 +27,7 @@ static void print_title(const json_t *finding) {
     const char *function = text_of(frame, "function");
     char *title = with_short_paths(finding_title(finding));
     Name phrase = make_name(" at %s", frame_with_function(frame).text);
-    char *found = frame ? strstr(title, phrase.text) : NULL;
+    char *found = frame ? strstr(title, phrase.text) : nullptr;
     if (found)
         print(BOLD, "%.*s %s%s%s", (int)(found - title), title, *function ? "in " : "here",
               function, found + strlen(phrase.text));

@@ -8,7 +8,7 @@
 #include "cli/terminal.h"
 
 enum { BARRIERS_SHOWN = 8, STEPS_SHOWN = 12 };
-#define NO_NODE SIZE_MAX
+constexpr size_t NO_NODE = SIZE_MAX;
 
 typedef struct {
     const json_t *report, *graph, *nodes;
@@ -125,7 +125,7 @@ static bool explain_path(const Pair *pair, bool only_data_flow) {
             (!only_data_flow || text_is(edge, "kind", "RAW")))
             reached_by[to] = edge;
     }
-    VEC(const json_t *) path = {0};
+    VEC(const json_t *) path = {};
     for (const json_t *edge = reached_by[pair->second]; edge;
          edge = reached_by[whole_of(edge, "from")])
         APPEND(path, edge);
@@ -183,7 +183,7 @@ static void explain_independent(const Pair *pair) {
 static size_t find_node(const json_t *report, const json_t *nodes, TextSpan wanted, size_t from) {
     text_skip_prefix(&wanted, "#");
     if (wanted.bytes && strspn(wanted.at, "0123456789") >= wanted.bytes) {
-        size_t id = strtoull(wanted.at, NULL, 10);
+        size_t id = strtoull(wanted.at, nullptr, 10);
         return id < json_array_size(nodes) ? id : NO_NODE;
     }
     for (size_t id = from; id < json_array_size(nodes); id++) {

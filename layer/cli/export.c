@@ -15,7 +15,7 @@ int export_main(const Arguments *arguments) {
     bool wants_findings = strcmp(arguments->format, "sarif") == 0;
     static json_t *report; // Kept until the process ends: freeing a large one is slow.
     report = report_load(path, wants_findings ? READ_FINDINGS : READ_GRAPHS);
-    json_t *graphs = wants_findings ? NULL : select_graphs(report, arguments);
+    json_t *graphs = wants_findings ? nullptr : select_graphs(report, arguments);
     if (!wants_findings && !json_array_size(graphs))
         fail(EXIT_BAD_FILE, "%s has no graph: %s", path,
              report_is_complete(report) ? "no work was captured" : "the process ended early");

@@ -35,7 +35,7 @@ typedef struct {
 // Leaves the event open.
 static void open_event(Trace *trace, const char *phase, const char *name, uint32_t track,
                        uint64_t ns) {
-    json_open_object(&trace->json, NULL);
+    json_open_object(&trace->json, nullptr);
     json_text(&trace->json, "ph", phase);
     json_text(&trace->json, "cat", *phase == 'M' ? "__metadata" : "vkdeps");
     json_text(&trace->json, "name", name);
@@ -60,7 +60,7 @@ static void write_name(Trace *trace, const char *what, uint32_t track, Name name
 static void begin_view(Trace *trace, Name name) {
     trace->process += trace->tracks.count + 1;
     trace->tracks.count = 0;
-    trace->previous = (Slice){0};
+    trace->previous = (Slice){};
     write_name(trace, "process_name", 0, name);
 }
 
@@ -90,7 +90,7 @@ static void open_slice(Trace *trace, const char *name, Slice slice) {
 }
 
 static void write_argument(Trace *trace, const char *key, const char *text) {
-    json_text(&trace->json, key, *text ? text : NULL);
+    json_text(&trace->json, key, *text ? text : nullptr);
 }
 
 static void write_origin(Trace *trace, const json_t *item) {
@@ -158,7 +158,7 @@ static void write_arrows(Trace *trace, const Slice *slices, size_t count) {
             Slice slice = slices[ids[side]];
             open_event(trace, side ? "f" : "s", name.text, slice.track, slice.start_ns);
             json_uint(&trace->json, "id", trace->arrows);
-            json_text(&trace->json, "bp", side ? "e" : NULL);
+            json_text(&trace->json, "bp", side ? "e" : nullptr);
             json_close_object(&trace->json);
         }
     }
@@ -166,12 +166,12 @@ static void write_arrows(Trace *trace, const Slice *slices, size_t count) {
 
 typedef struct {
     const char *title;
-    const char *key; // The member of a node that holds its times. NULL for the schematic view.
+    const char *key; // The member of a node that holds its times. Null for the schematic view.
     bool is_estimate;
 } View;
 
 static bool node_times(const View *view, const json_t *node, size_t index, uint64_t times[2]) {
-    const json_t *held = view->key ? member(node, view->key) : NULL;
+    const json_t *held = view->key ? member(node, view->key) : nullptr;
     if (!view->key) {
         times[0] = index * SCHEMATIC_STEP_NS;
         times[1] = times[0] + SCHEMATIC_STEP_NS - SCHEMATIC_GAP_NS;
@@ -232,7 +232,7 @@ static void write_graph(Trace *trace, size_t number) {
 void export_perfetto(FILE *file, const json_t *report, const json_t *graphs) {
     Trace trace = {{file}, report};
     const json_t *timing = member(report, "timing");
-    json_open_object(&trace.json, NULL);
+    json_open_object(&trace.json, nullptr);
     json_text(&trace.json, "displayTimeUnit", "ns");
     json_open_array(&trace.json, "traceEvents");
     EACH_ITEM (graph, graphs) {

@@ -52,7 +52,7 @@ static void write_location(Json *json, const char *key, const json_t *place, con
     json_close_object(json);
     if (*text_of(place, "function")) {
         json_open_array(json, "logicalLocations");
-        json_open_object(json, NULL);
+        json_open_object(json, nullptr);
         json_text(json, "fullyQualifiedName", text_of(place, "function"));
         json_text(json, "kind", "function");
         json_close_object(json);
@@ -67,23 +67,24 @@ static void write_related_locations(Json *json, const json_t *finding) {
     const json_t *first = member(finding, "first"), *second = member(finding, "second");
     json_open_array(json, "relatedLocations");
     if (site_main_frame(member(first, "site")))
-        write_location(json, NULL, site_main_frame(member(first, "site")), "The earlier command");
+        write_location(json, nullptr, site_main_frame(member(first, "site")),
+                       "The earlier command");
     if (*text_of(member(first, "source"), "file"))
-        write_location(json, NULL, member(first, "source"), "The earlier access");
+        write_location(json, nullptr, member(first, "source"), "The earlier access");
     if (*text_of(member(second, "source"), "file"))
-        write_location(json, NULL, member(second, "source"), "The later access");
+        write_location(json, nullptr, member(second, "source"), "The later access");
     json_close_array(json);
 }
 
 static void write_stack(Json *json, const json_t *site, const char *note) {
     if (!json_array_size(site))
         return;
-    json_open_object(json, NULL);
+    json_open_object(json, nullptr);
     write_message(json, "message", note);
     json_open_array(json, "frames");
     EACH_ITEM (frame, site) {
-        json_open_object(json, NULL);
-        write_location(json, "location", frame, NULL);
+        json_open_object(json, nullptr);
+        write_location(json, "location", frame, nullptr);
         json_close_object(json);
     }
     json_close_array(json);
@@ -94,7 +95,7 @@ static void write_result(Json *json, const json_t *finding) {
     static const char *const levels[] = {
         [ADVICE] = "note", [POSSIBLE_RACE] = "warning", [CERTAIN_RACE] = "error"};
     const char *message = text_of(finding, "message");
-    json_open_object(json, NULL);
+    json_open_object(json, nullptr);
     json_text(json, "ruleId", text_of(finding, "kind"));
     json_text(json, "level", levels[finding_severity(finding)]);
     write_message(json, "message", *message ? message : finding_title(finding));
@@ -107,7 +108,7 @@ static void write_result(Json *json, const json_t *finding) {
     }
     json_open_array(json, "locations");
     if (finding_site(finding))
-        write_location(json, NULL, site_main_frame(finding_site(finding)), NULL);
+        write_location(json, nullptr, site_main_frame(finding_site(finding)), nullptr);
     json_close_array(json);
     write_related_locations(json, finding);
     json_open_array(json, "stacks");
@@ -127,7 +128,7 @@ static void write_tool(Json *json, const json_t *report) {
     EACH_ITEM (finding, member(report, "findings")) {
         if (tally(kinds, text_of(finding, "kind"), 1) > 1)
             continue;
-        json_open_object(json, NULL);
+        json_open_object(json, nullptr);
         json_text(json, "id", text_of(finding, "kind"));
         json_close_object(json);
     }
@@ -140,13 +141,13 @@ static void write_tool(Json *json, const json_t *report) {
 // So that a list without results does not look like a clean run.
 static void write_coverage(Json *json, const json_t *report) {
     json_open_array(json, "invocations");
-    json_open_object(json, NULL);
+    json_open_object(json, nullptr);
     json_bool(json, "executionSuccessful", report_is_complete(report));
     json_open_array(json, "toolExecutionNotifications");
     EACH_ITEM (omission, member(report, "not_checked")) {
         char *text = format_text("Not checked (%.0fx): %s", number_of(omission, "count"),
                                  text_of(omission, "message"));
-        json_open_object(json, NULL);
+        json_open_object(json, nullptr);
         json_text(json, "level", "warning");
         write_message(json, "message", text);
         json_close_object(json);
@@ -159,11 +160,11 @@ static void write_coverage(Json *json, const json_t *report) {
 
 void export_sarif(FILE *file, const json_t *report) {
     Json json = {file};
-    json_open_object(&json, NULL);
+    json_open_object(&json, nullptr);
     json_text(&json, "$schema", "https://json.schemastore.org/sarif-2.1.0.json");
     json_text(&json, "version", "2.1.0");
     json_open_array(&json, "runs");
-    json_open_object(&json, NULL);
+    json_open_object(&json, nullptr);
     write_tool(&json, report);
     write_coverage(&json, report);
     json_open_array(&json, "results");

@@ -1,6 +1,7 @@
 // Unlike the layer, the command may simply end when it cannot go on.
 #pragma once
 
+#include <errno.h>
 #include <stdlib.h>
 
 #include "base/alloc.h"
@@ -8,7 +9,14 @@
 #include "base/vec.h"
 #include "cli/command.h"
 
-#define fail(status, ...) (fflush(stdout), platform_say(__VA_ARGS__), exit(status))
+// Keeps errno, which the message that follows may name.
+static inline void flush_output() {
+    int error = errno;
+    fflush(stdout);
+    errno = error;
+}
+
+#define fail(status, ...) (flush_output(), platform_say(__VA_ARGS__), exit(status))
 
 static inline void *allocated(void *block) {
     if (!block)
@@ -18,4 +26,4 @@ static inline void *allocated(void *block) {
 
 #define format_text(...) ((char *)allocated(mem_format(__VA_ARGS__)))
 #define ALLOCATE(type, count) ((type *)allocated(NEW_ARRAY(type, count)))
-#define APPEND(vec, ...) (VEC_PUSH(vec, __VA_ARGS__) ? (void)0 : (void)allocated(NULL))
+#define APPEND(vec, ...) (VEC_PUSH(vec, __VA_ARGS__) ? (void)0 : (void)allocated(nullptr))

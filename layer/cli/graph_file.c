@@ -8,7 +8,7 @@
 
 json_t *referenced(const json_t *array, const json_t *holder, const char *key) {
     return json_is_number(member(holder, key)) ? json_array_get(array, whole_of(holder, key))
-                                               : NULL;
+                                               : nullptr;
 }
 
 json_t *audit_entry(const json_t *report, const char *table, const json_t *holder,
@@ -23,7 +23,7 @@ const char *audit_text(const json_t *report, const json_t *holder, const char *k
 
 json_t *select_graphs(const json_t *report, const Arguments *arguments) {
     const json_t *graphs = member(report, "graphs");
-    char *end = NULL;
+    char *end = nullptr;
     size_t wanted = arguments->graph ? strtoull(arguments->graph, &end, 10) : 0;
     if (end && (*end || end == arguments->graph || wanted >= json_array_size(graphs)))
         fail(EXIT_USAGE, "there is no graph \"%s\": the report has %zu, numbered from 0",
@@ -105,7 +105,7 @@ Name edge_subject(const json_t *report, const json_t *edge) {
         what = make_name("\"%s\"", text_of(resource, "name"));
     else if (resource)
         what = make_name("%s 0x%llx", text_of(resource, "kind"),
-                         strtoull(text_of(resource, "handle"), NULL, 16));
+                         strtoull(text_of(resource, "handle"), nullptr, 16));
     if (member(edge, "end"))
         return make_name("%s, bytes %" PRIu64 "-%" PRIu64, what.text, whole_of(edge, "begin"),
                          whole_of(edge, "end"));

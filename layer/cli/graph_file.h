@@ -4,11 +4,12 @@
 #include "cli/command.h"
 #include "cli/report_file.h"
 
-// The item of `array` whose index is the member `key` of `holder`, or NULL.
+// The item of `array` whose index is the member `key` of `holder`, or null.
 json_t *referenced(const json_t *array, const json_t *holder, const char *key);
 // The same, in one of the audit's tables.
 json_t *audit_entry(const json_t *report, const char *table, const json_t *holder, const char *key);
-const char *audit_text(const json_t *report, const json_t *holder, const char *key); // Never NULL.
+const char *audit_text(const json_t *report, const json_t *holder,
+                       const char *key); // Never null.
 
 // A new array of the report's graphs. With --graph, all others are null.
 json_t *select_graphs(const json_t *report, const Arguments *arguments);
@@ -19,7 +20,7 @@ typedef struct {
     char text[256];
 } Name;
 
-__attribute__((format(printf, 1, 2))) Name make_name(const char *format, ...);
+[[gnu::format(printf, 1, 2)]] Name make_name(const char *format, ...);
 // Its shader's name, or else its command.
 Name node_name(const json_t *report, const json_t *node);
 Name shader_name(const json_t *shader);

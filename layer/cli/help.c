@@ -18,15 +18,15 @@ const char *option_synopsis(const Option *option) {
 const char *option_default(const Option *option) {
     static SettingPhrase room;
     if (!option->setting || !option->value_name)
-        return NULL;
+        return nullptr;
     const char *value = setting_format(option->setting, &default_settings, &room);
-    return *value ? value : NULL;
+    return *value ? value : nullptr;
 }
 
 static void print_option(const Option *option) {
     int column = printf("  %-*s ", DESCRIPTION_COLUMN - 3, option_synopsis(option));
     const char *usual = option_default(option);
-    char *text = usual ? format_text("%s Default: %s.", option->description, usual) : NULL;
+    char *text = usual ? format_text("%s Default: %s.", option->description, usual) : nullptr;
     print_wrapped(column, DESCRIPTION_COLUMN, text ? text : option->description);
     free(text);
     for (const SettingChoice *choice = option->choices; choice && choice->name; choice++) {
@@ -62,7 +62,7 @@ void help_print_overview(FILE *to) {
 }
 
 int help_main(const Arguments *arguments) {
-    const char *topic = arguments->operand_count ? arguments->operands[0] : NULL;
+    const char *topic = arguments->operand_count ? arguments->operands[0] : nullptr;
     if (!topic)
         help_print_overview(stdout);
     else if (strcmp(topic, "man") == 0)

@@ -9,7 +9,7 @@
 #define MANIFEST_FOLDER "vulkan/implicit_layer.d"
 
 // The data folder of the installation or the build tree that this executable is in.
-static char *find_data_folder(void) {
+static char *find_data_folder() {
     static const char *const candidates[] = {INSTALLED_DATA_FOLDER, "../share"};
     for (size_t i = 0; i < COUNT_OF(candidates); i++) {
         char *relative = format_text("%s/" MANIFEST_FOLDER "/VkLayer_vkdeps.json", candidates[i]);
@@ -56,14 +56,14 @@ static void explain_silence(const char *program) {
 ProcessEnd launch(char *const *program, FileList *reports) {
     const char *folder = settings_peek_output_folder();
     enable_layer(folder);
-    FileList before = {0}, after = {0};
+    FileList before = {}, after = {};
     platform_list_files(folder, REPORT_PATTERN, &before);
     ProcessEnd end = process_run(program);
     platform_list_files(folder, REPORT_PATTERN, &after);
     VEC_EACH (file, after) {
         const FileEntry *old = before.count ? bsearch(file, before.items, before.count,
                                                       sizeof *file, file_entry_compare)
-                                            : NULL;
+                                            : nullptr;
         if (!old || old->modified_ns != file->modified_ns)
             APPEND(*reports, (FileEntry){format_text("%s", file->path)});
     }
@@ -77,7 +77,7 @@ ProcessEnd launch(char *const *program, FileList *reports) {
 }
 
 void find_reports(const char *path, FolderMeaning meaning, FileList *reports) {
-    FileList found = {0};
+    FileList found = {};
     if (!platform_list_files(path, REPORT_PATTERN, &found)) {
         APPEND(*reports,
                (FileEntry){format_text("%s", path)}); // Reading it will say what is wrong.
@@ -99,7 +99,7 @@ void find_reports(const char *path, FolderMeaning meaning, FileList *reports) {
 }
 
 FileList find_operand_reports(const Arguments *arguments, FolderMeaning meaning) {
-    FileList reports = {0};
+    FileList reports = {};
     for (int i = 0; i < arguments->operand_count; i++)
         find_reports(arguments->operands[i], meaning, &reports);
     if (arguments->operand_count)

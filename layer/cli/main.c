@@ -4,7 +4,7 @@
 #include "cli/fail.h"
 #include "cli/terminal.h"
 
-static _Noreturn void reject_command(const char *name) {
+[[noreturn]] static void reject_command(const char *name) {
     for (const Command *command = commands; command->name; command++)
         if (text_resembles(text_span(name), command->name))
             fail(EXIT_USAGE, "there is no command \"%s\"; the nearest is %s", name, command->name);

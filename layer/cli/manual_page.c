@@ -31,7 +31,7 @@ static void put_option(const Option *option) {
     puts(".RE");
 }
 
-static void put_commands(void) {
+static void put_commands() {
     puts(".SH SYNOPSIS\n.nf");
     for (const Command *command = commands; command->name; command++) {
         printf("\\fBvkdeps %s\\fR ", command->name);
@@ -51,7 +51,7 @@ static void put_commands(void) {
     }
 }
 
-void help_print_manual_page(void) {
+void help_print_manual_page() {
     puts(".TH VKDEPS 1 \"\" \"vkdeps " VKDEPS_VERSION
          "\"\n.SH NAME\nvkdeps \\- " VKDEPS_DESCRIPTION);
     put_commands();

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/macros.h"
 #include "base/memory_file.h"
@@ -9,7 +10,7 @@
 #include "cli/report_skim.h"
 
 enum { NEWEST_SCHEMA = 1, MAX_REPORT_MIB = 256 };
-#define MAX_REPORT_BYTES ((size_t)MAX_REPORT_MIB << 20)
+constexpr size_t MAX_REPORT_BYTES = (size_t)MAX_REPORT_MIB << 20;
 
 const char *text_of(const json_t *object, const char *key) {
     const char *text = json_string_value(member(object, key));
@@ -58,7 +59,7 @@ const json_t *finding_site(const json_t *finding) {
     for (size_t i = 0; i < COUNT_OF(holders); i++)
         if (json_array_size(member(holders[i], "site")))
             return member(holders[i], "site");
-    return NULL;
+    return nullptr;
 }
 
 const json_t *site_main_frame(const json_t *site) {
@@ -92,7 +93,7 @@ double report_total(const json_t *report, const char *key) {
 
 // Stops once it has more than the limit. A pipe does not tell its size.
 static char *read_all(FILE *file, size_t *bytes) {
-    char *text = NULL;
+    char *text = nullptr;
     size_t capacity = 0;
     for (*bytes = 0; *bytes == capacity && *bytes <= MAX_REPORT_BYTES;) {
         capacity = MIN(2 * capacity + BUFSIZ, MAX_REPORT_BYTES + 1);
@@ -103,7 +104,7 @@ static char *read_all(FILE *file, size_t *bytes) {
     return text;
 }
 
-static char *too_large(void) {
+static char *too_large() {
     return format_text("it is over the limit of %d MiB; lower VKDEPS_GRAPH_NODES", MAX_REPORT_MIB);
 }
 
@@ -122,7 +123,7 @@ static json_t *parse_skimmed(TextSpan text, ReportDepth depth) {
     if (memory_file_open(&skimmed))
         report_skim(skimmed.file, text, unused[depth]);
     const char *kept = allocated(memory_file_close(&skimmed));
-    json_t *report = parse((TextSpan){kept, skimmed.bytes}, NULL);
+    json_t *report = parse((TextSpan){kept, skimmed.bytes}, nullptr);
     free(skimmed.text);
     return report;
 }
@@ -170,7 +171,7 @@ static char *content_problem(const json_t *report) {
     EACH_ITEM (finding, member(report, "findings"))
         if (!*text_of(finding, "kind"))
             return format_text("it is damaged: finding %zu has no \"kind\"", finding_index);
-    return NULL;
+    return nullptr;
 }
 
 json_t *report_read(FILE *file, ReportDepth depth, char **problem) {
@@ -178,7 +179,7 @@ json_t *report_read(FILE *file, ReportDepth depth, char **problem) {
     char *content = read_all(file, &bytes);
     TextSpan text = {content, bytes};
     text_skip_prefix(&text, "\xef\xbb\xbf"); // A byte-order mark.
-    json_t *report = NULL;
+    json_t *report = nullptr;
     if (ferror(file))
         *problem = format_text("%s", strerror(errno));
     else if (bytes > MAX_REPORT_BYTES)
@@ -191,18 +192,18 @@ json_t *report_read(FILE *file, ReportDepth depth, char **problem) {
     if (!*problem)
         return report;
     json_decref(report);
-    return NULL;
+    return nullptr;
 }
 
 json_t *report_load(const char *path, ReportDepth depth) {
     FILE *file = fopen(path, "r");
     if (!file)
         fail(EXIT_BAD_FILE, "cannot read %s: %s", path, strerror(errno));
-    char *problem = NULL;
-    if (fseek(file, 0, SEEK_END) == 0 && ftell(file) > (long)MAX_REPORT_BYTES)
+    char *problem = nullptr;
+    struct stat status;
+    if (fstat(fileno(file), &status) == 0 && status.st_size > (off_t)MAX_REPORT_BYTES)
         problem = too_large();
-    rewind(file);
-    json_t *report = problem ? NULL : report_read(file, depth, &problem);
+    json_t *report = problem ? nullptr : report_read(file, depth, &problem);
     fclose(file);
     if (!report)
         fail(EXIT_BAD_FILE, "cannot read %s: %s", path, problem);

@@ -3,21 +3,20 @@
 #pragma once
 
 #include <jansson.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 
 // How much of the graphs a reader needs. The rest reads as empty.
 typedef enum { READ_FINDINGS, READ_SUMMARIES, READ_GRAPHS } ReportDepth;
 
-// NULL, with the cause in `problem` for the caller to free, if the file is not a usable report.
+// Null, with the cause in `problem` for the caller to free, if the file is not a usable report.
 json_t *report_read(FILE *file, ReportDepth depth, char **problem);
 json_t *report_load(const char *path, ReportDepth depth); // Ends the process if it is not.
 
 static inline json_t *member(const json_t *object, const char *key) {
     return json_object_get(object, key);
 }
-const char *text_of(const json_t *object, const char *key); // Never NULL.
+const char *text_of(const json_t *object, const char *key); // Never null.
 double number_of(const json_t *object, const char *key);
 uint64_t whole(const json_t *value); // Clamped to what the type holds.
 uint64_t whole_of(const json_t *object, const char *key);
@@ -35,9 +34,9 @@ typedef enum { ADVICE, POSSIBLE_RACE, CERTAIN_RACE } Severity;
 
 Severity finding_severity(const json_t *finding);
 const char *finding_title(const json_t *finding);
-// The call stack that a finding is about: for a race, that of the later command. May be NULL.
+// The call stack that a finding is about: for a race, that of the later command. May be null.
 const json_t *finding_site(const json_t *finding);
-// The innermost frame that has a file, else the innermost. NULL for an unknown site.
+// The innermost frame that has a file, else the innermost. Null for an unknown site.
 const json_t *site_main_frame(const json_t *site);
 // Relative to the working folder if it lies within that.
 const char *short_path(const char *path);

@@ -30,7 +30,7 @@ static bool is_listed(TextSpan key, const char *const *names) {
 
 void report_skim(FILE *to, TextSpan json, const char *const *names) {
     const char *copied = json.at;
-    TextSpan key = {0}; // The last string, while only a colon and spaces have followed it.
+    TextSpan key = {}; // The last string, while only a colon and spaces have followed it.
     for (const char *at = json.at; *at; at += *at != 0) {
         if (*at == '"') {
             key.at = at + 1;
@@ -40,7 +40,7 @@ void report_skim(FILE *to, TextSpan json, const char *const *names) {
             fwrite_unlocked(copied, 1, (size_t)(at + 1 - copied), to);
             copied = at = array_end(at);
         } else if (*at != ':' && *at > ' ') {
-            key.at = NULL;
+            key.at = nullptr;
         }
     }
     fwrite_unlocked(copied, 1, (size_t)(json.at + json.bytes - copied), to);

@@ -20,8 +20,8 @@ static bool looks_complete(const char *path) {
 // A process that ends in good order prints its own summary. This stands in for the others.
 static void summarize_partial(const char *path) {
     FILE *file = fopen(path, "r");
-    char *problem = NULL;
-    json_t *report = file ? report_read(file, READ_FINDINGS, &problem) : NULL;
+    char *problem = nullptr;
+    json_t *report = file ? report_read(file, READ_FINDINGS, &problem) : nullptr;
     if (report)
         platform_say("%s ended early, after %zu certain and %zu possible races\n  report: %s",
                      text_of(report, "program"), report_count_findings(report, CERTAIN_RACE),
@@ -33,7 +33,7 @@ static void summarize_partial(const char *path) {
 }
 
 int run_main(const Arguments *arguments) {
-    FileList reports = {0};
+    FileList reports = {};
     ProcessEnd end = launch(arguments->program, &reports);
     VEC_EACH (report, reports)
         if (!looks_complete(report->path))

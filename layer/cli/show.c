@@ -63,7 +63,7 @@ static void show_graphs(const json_t *report, const Arguments *arguments) {
              "no graph of the report has two commands \"%s\": give A,B, each a number from "
              "`vkdeps show --graph N`, or a pattern for a shader, a label or FILE:LINE",
              arguments->explain);
-    EACH_ITEM (graph, arguments->explain ? NULL : graphs) {
+    EACH_ITEM (graph, arguments->explain ? nullptr : graphs) {
         if (!json_is_object(graph))
             continue;
         print_graph_summary(graph, graph_index);

@@ -26,7 +26,7 @@ void print(Style style, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     char *text;
-    text = allocated(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+    text = allocated(vasprintf(&text, format, arguments) < 0 ? nullptr : text);
     va_end(arguments);
     text_defuse_controls(text);
     if (use_color && style != PLAIN)

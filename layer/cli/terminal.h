@@ -5,8 +5,8 @@
 
 typedef enum { PLAIN, BOLD, FAINT, RED, GREEN, MAGENTA, CYAN } Style;
 
-void terminal_choose_color(const char *when); // The value of --color, or NULL.
-__attribute__((format(printf, 2, 3))) void print(Style style, const char *format, ...);
+void terminal_choose_color(const char *when); // The value of --color, or null.
+[[gnu::format(printf, 2, 3)]] void print(Style style, const char *format, ...);
 // Continues at `column`, breaks between words, indents further lines and ends the last.
 void print_wrapped(int column, int indent, const char *text);
 

@@ -11,7 +11,7 @@ VOID_HOOK CmdPipelineBarrier(VkCommandBuffer handle, VkPipelineStageFlags src,
     LegacyBarrier barrier = {src,         dst,     global_count, buffer_count,
                              image_count, globals, buffers,      images};
     if (buffer)
-        record_legacy_barrier(buffer, THIS_CALL(CmdPipelineBarrier), &barrier, NULL, 0);
+        record_legacy_barrier(buffer, THIS_CALL(CmdPipelineBarrier), &barrier, nullptr, 0);
     FORWARD(CmdPipelineBarrier, handle, src, dst, flags, global_count, globals, buffer_count,
             buffers, image_count, images);
 }
@@ -19,7 +19,7 @@ VOID_HOOK CmdPipelineBarrier(VkCommandBuffer handle, VkPipelineStageFlags src,
 VOID_HOOK CmdPipelineBarrier2(VkCommandBuffer handle, const VkDependencyInfo *info) {
     RECORDING(handle);
     if (buffer)
-        record_barrier(buffer, THIS_CALL(CmdPipelineBarrier2), info, NULL);
+        record_barrier(buffer, THIS_CALL(CmdPipelineBarrier2), info, nullptr);
     FORWARD(CmdPipelineBarrier2, handle, info);
 }
 
@@ -76,4 +76,4 @@ VOID_HOOK CmdResetEvent2(VkCommandBuffer handle, VkEvent event, VkPipelineStageF
 const Hook barrier_hooks[] = {
     HOOK(CmdPipelineBarrier), HOOK(CmdPipelineBarrier2), HOOK(CmdWaitEvents),
     HOOK(CmdWaitEvents2),     HOOK(CmdSetEvent),         HOOK(CmdSetEvent2),
-    HOOK(CmdResetEvent),      HOOK(CmdResetEvent2),      {0}};
+    HOOK(CmdResetEvent),      HOOK(CmdResetEvent2),      {}};

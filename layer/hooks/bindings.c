@@ -63,7 +63,7 @@ static void push_writes(CommandBuffer *buffer, PointMask points, VkPipelineLayou
 
 static void push_template(CommandBuffer *buffer, VkDescriptorUpdateTemplate handle,
                           VkPipelineLayout layout, uint32_t set, const void *data) {
-    const UpdateTemplate *update = buffer ? FIND(buffer->device->templates, handle) : NULL;
+    const UpdateTemplate *update = buffer ? FIND(buffer->device->templates, handle) : nullptr;
     EACH_BIT (point, update ? points_of_bind_point(update->bind_point) : 0) {
         WriteTarget target = push_target(buffer, (Point)point, layout, set);
         descriptors_write_template(buffer->device, &target, update, data);
@@ -143,4 +143,4 @@ const Hook binding_hooks[] = {HOOK(CmdBindPipeline),
                               HOOK(CmdBindDescriptorBuffersEXT),
                               HOOK(CmdSetDescriptorBufferOffsetsEXT),
                               HOOK(CmdSetDescriptorBufferOffsets2EXT),
-                              {0}};
+                              {}};

@@ -60,4 +60,4 @@ VOID_HOOK CmdExecuteCommands(VkCommandBuffer handle, uint32_t count,
 const Hook command_buffer_hooks[] = {HOOK(CreateCommandPool),      HOOK(DestroyCommandPool),
                                      HOOK(AllocateCommandBuffers), HOOK(FreeCommandBuffers),
                                      HOOK(BeginCommandBuffer),     HOOK(EndCommandBuffer),
-                                     HOOK(CmdExecuteCommands),     {0}};
+                                     HOOK(CmdExecuteCommands),     {}};

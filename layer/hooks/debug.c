@@ -12,7 +12,7 @@ static void set_name(Device *device, VkObjectType type, uint64_t handle, const c
                   {VK_OBJECT_TYPE_PIPELINE, &device->pipelines},
                   {VK_OBJECT_TYPE_SHADER_EXT, &device->shader_objects}};
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
-        void *object = tables[i].type == type ? handles_find(tables[i].table, handle) : NULL;
+        void *object = tables[i].type == type ? handles_find(tables[i].table, handle) : nullptr;
         if (object && (type == VK_OBJECT_TYPE_PIPELINE || type == VK_OBJECT_TYPE_SHADER_EXT))
             pipeline_set_name(object, name);
         else if (object)
@@ -38,7 +38,7 @@ RESULT_HOOK SetDebugUtilsObjectNameEXT(VkDevice handle, const VkDebugUtilsObject
 VOID_HOOK CmdBeginDebugUtilsLabelEXT(VkCommandBuffer handle, const VkDebugUtilsLabelEXT *label) {
     const DeviceEntry *entry = device_entry(handle);
     Device *device = entry->device;
-    begin_label(device ? command_buffer_find(device, handle) : NULL, label->pLabelName);
+    begin_label(device ? command_buffer_find(device, handle) : nullptr, label->pLabelName);
     PFN_vkCmdBeginDebugUtilsLabelEXT next = entry->next.CmdBeginDebugUtilsLabelEXT;
     if (next)
         next(handle, label);
@@ -47,7 +47,7 @@ VOID_HOOK CmdBeginDebugUtilsLabelEXT(VkCommandBuffer handle, const VkDebugUtilsL
 VOID_HOOK CmdEndDebugUtilsLabelEXT(VkCommandBuffer handle) {
     const DeviceEntry *entry = device_entry(handle);
     Device *device = entry->device;
-    CommandBuffer *buffer = device ? command_buffer_find(device, handle) : NULL;
+    CommandBuffer *buffer = device ? command_buffer_find(device, handle) : nullptr;
     if (buffer)
         command_buffer_end_label(buffer);
     PFN_vkCmdEndDebugUtilsLabelEXT next = entry->next.CmdEndDebugUtilsLabelEXT;
@@ -82,4 +82,4 @@ const Hook debug_hooks[] = {HOOK(SetDebugUtilsObjectNameEXT),
                             HOOK(DebugMarkerSetObjectNameEXT),
                             HOOK(CmdDebugMarkerBeginEXT),
                             HOOK(CmdDebugMarkerEndEXT),
-                            {0}};
+                            {}};

@@ -81,4 +81,4 @@ const Hook descriptor_hooks[] = {HOOK(CreateDescriptorSetLayout),
                                  HOOK(UpdateDescriptorSets),
                                  HOOK(UpdateDescriptorSetWithTemplate),
                                  HOOK(GetDescriptorEXT),
-                                 {0}};
+                                 {}};

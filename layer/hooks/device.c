@@ -10,7 +10,7 @@ static const char *const ALIAS_SUFFIXES[] = {"KHR", "EXT", "AMD", ""};
 
 PFN_vkVoidFunction hooks_find(const Hook *hooks, const char *name) {
     if (strncmp(name, "vk", 2) != 0)
-        return NULL;
+        return nullptr;
     name += 2;
     for (; hooks->name; hooks++) {
         size_t length = *name == *hooks->name ? strlen(hooks->name) : 0;
@@ -20,12 +20,12 @@ PFN_vkVoidFunction hooks_find(const Hook *hooks, const char *name) {
             if (!strcmp(name + length, ALIAS_SUFFIXES[i]))
                 return hooks->function;
     }
-    return NULL;
+    return nullptr;
 }
 
 PFN_vkVoidFunction next_function(PFN_vkVoidFunction (*lookup)(void *context, const char *name),
                                  void *context, const char *name) {
-    PFN_vkVoidFunction found = NULL;
+    PFN_vkVoidFunction found = nullptr;
     size_t length = strlen(name), last = COUNT_OF(ALIAS_SUFFIXES) - 1;
     bool has_suffix = name[length - 1] >= 'A' && name[length - 1] <= 'Z';
     for (size_t i = has_suffix ? last : 0; i <= last && !found; i++) {
@@ -72,7 +72,7 @@ static void note_unknown_command(Device *device, const char *name) {
 }
 
 VOID_HOOK DestroyDevice(VkDevice handle, const VkAllocationCallbacks *allocator) {
-    DeviceEntry *entry = handle ? device_entry(handle) : NULL;
+    DeviceEntry *entry = handle ? device_entry(handle) : nullptr;
     if (!entry)
         return;
     Device *device = entry->device;
@@ -82,19 +82,19 @@ VOID_HOOK DestroyDevice(VkDevice handle, const VkAllocationCallbacks *allocator)
     registry_remove_device(entry);
     if (device)
         device_destroy(device);
-    report_deliver(NULL);
+    report_deliver(nullptr);
     next_destroy(handle, allocator);
 }
 
 VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL GetDeviceProcAddr(VkDevice handle, const char *name) {
-    static const Hook own[] = {HOOK(GetDeviceProcAddr), HOOK(DestroyDevice), {0}};
+    static const Hook own[] = {HOOK(GetDeviceProcAddr), HOOK(DestroyDevice), {}};
     static const Hook *const TABLES[] = {
         barrier_hooks,  binding_hooks,  command_buffer_hooks, debug_hooks,    descriptor_hooks,
         dispatch_hooks, draw_hooks,     host_hooks,           pipeline_hooks, queue_hooks,
         resource_hooks, transfer_hooks, other_action_hooks};
-    const DeviceEntry *entry = handle && name ? device_entry(handle) : NULL;
+    const DeviceEntry *entry = handle && name ? device_entry(handle) : nullptr;
     if (!entry)
-        return NULL;
+        return nullptr;
     PFN_vkVoidFunction hook = hooks_find(own, name);
     PFN_vkVoidFunction next = hook ? hook : entry->next.GetDeviceProcAddr(handle, name);
     if (hook || !next || !entry->device)
@@ -134,7 +134,7 @@ static void read_subgroup_sizes(Device *device) {
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES};
     VkPhysicalDeviceSubgroupProperties subgroup = {
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES,
-        device->properties.apiVersion >= VK_API_VERSION_1_3 ? &control : NULL};
+        device->properties.apiVersion >= VK_API_VERSION_1_3 ? &control : nullptr};
     if (device->api_version >= VK_API_VERSION_1_1 &&
         device->instance->next.GetPhysicalDeviceProperties2)
         device->instance->next.GetPhysicalDeviceProperties2(
@@ -192,7 +192,7 @@ VKAPI_ATTR VkResult VKAPI_CALL CreateDevice(VkPhysicalDevice physical,
     if (device) {
         device->instance = instance;
         device->physical = physical;
-        device->set_loader_data = data ? data->u.pfnSetDeviceLoaderData : NULL;
+        device->set_loader_data = data ? data->u.pfnSetDeviceLoaderData : nullptr;
         read_properties(device, info);
         process_request(device, &request);
     }

@@ -9,7 +9,7 @@ VKAPI_ATTR VkResult VKAPI_CALL CreateDevice(VkPhysicalDevice physical,
                                             VkDevice *handle);
 VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL GetDeviceProcAddr(VkDevice handle, const char *name);
 
-// The function of `hooks` for a Vulkan name or one of its aliases, or NULL.
+// The function of `hooks` for a Vulkan name or one of its aliases, or null.
 PFN_vkVoidFunction hooks_find(const Hook *hooks, const char *name);
 
 // Looks a command up in the next layer. An extension's name for it comes first: where that exists

@@ -6,7 +6,7 @@ static const uint32_t ZEROS[3];
 VOID_HOOK CmdDispatch(VkCommandBuffer handle, uint32_t x, uint32_t y, uint32_t z) {
     RECORDING(handle);
     if (buffer)
-        record_dispatch(buffer, THIS_CALL(CmdDispatch), ZEROS, (uint32_t[]){x, y, z}, NULL);
+        record_dispatch(buffer, THIS_CALL(CmdDispatch), ZEROS, (uint32_t[]){x, y, z}, nullptr);
     FORWARD(CmdDispatch, handle, x, y, z);
 }
 
@@ -15,7 +15,7 @@ VOID_HOOK CmdDispatchBase(VkCommandBuffer handle, uint32_t base_x, uint32_t base
     RECORDING(handle);
     if (buffer)
         record_dispatch(buffer, THIS_CALL(CmdDispatchBase), (uint32_t[]){base_x, base_y, base_z},
-                        (uint32_t[]){x, y, z}, NULL);
+                        (uint32_t[]){x, y, z}, nullptr);
     FORWARD(CmdDispatchBase, handle, base_x, base_y, base_z, x, y, z);
 }
 
@@ -29,4 +29,4 @@ VOID_HOOK CmdDispatchIndirect(VkCommandBuffer handle, VkBuffer source, VkDeviceS
 }
 
 const Hook dispatch_hooks[] = {
-    HOOK(CmdDispatch), HOOK(CmdDispatchBase), HOOK(CmdDispatchIndirect), {0}};
+    HOOK(CmdDispatch), HOOK(CmdDispatchBase), HOOK(CmdDispatchIndirect), {}};

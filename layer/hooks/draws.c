@@ -51,7 +51,7 @@ COMMAND_HOOK(CmdDrawIndexed,
 COMMAND_HOOK(CmdDrawMeshTasksEXT, (, uint32_t x, uint32_t y, uint32_t z), (, x, y, z),
              DRAW(.is_mesh = true, .count = x && y && z, .instances = 1))
 
-#define NTH(list, i) ((__typeof__(list))((const char *)(list) + (size_t)(i) * stride))
+#define NTH(list, i) ((typeof(list))((const char *)(list) + (size_t)(i) * stride))
 
 COMMAND_HOOK(CmdDrawMultiEXT, (, uint32_t count, const VkMultiDrawInfoEXT *draws,
                                uint32_t instances, uint32_t instance, uint32_t stride),
@@ -88,7 +88,7 @@ VOID_HOOK CmdBindVertexBuffers(VkCommandBuffer handle, uint32_t first, uint32_t 
                                const VkBuffer *buffers, const VkDeviceSize *offsets) {
     RECORDING(handle);
     if (buffer)
-        bind_vertex_buffers(buffer, first, count, buffers, offsets, NULL, NULL);
+        bind_vertex_buffers(buffer, first, count, buffers, offsets, nullptr, nullptr);
     device->next.CmdBindVertexBuffers(handle, first, count, buffers, offsets);
 }
 
@@ -132,7 +132,7 @@ VOID_HOOK CmdBeginConditionalRenderingEXT(VkCommandBuffer handle,
     RECORDING(handle);
     Command *command = buffer ? command_buffer_add(buffer, COMMAND_OTHER,
                                                    THIS_CALL(CmdBeginConditionalRenderingEXT))
-                              : NULL;
+                              : nullptr;
     if (command) {
         transfer_bytes(buffer->log, FIND(device->buffers, info->buffer), info->offset,
                        sizeof(uint32_t), CLASS_CONDITION);
@@ -177,4 +177,4 @@ const Hook draw_hooks[] = {HOOK(CmdBeginRenderPass),
                            HOOK(CmdSetVertexInputEXT),
                            HOOK(CmdBeginConditionalRenderingEXT),
                            HOOK(CmdEndConditionalRenderingEXT),
-                           {0}};
+                           {}};

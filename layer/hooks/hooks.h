@@ -11,8 +11,7 @@ typedef struct {
 } Hook;
 
 // For a table entry. The conditional makes the compiler check the hook's type.
-#define HOOK(name) \
-    { #name, (PFN_vkVoidFunction)(1 ? name : (PFN_vk##name)0) }
+#define HOOK(name) {#name, (PFN_vkVoidFunction)(1 ? name : (PFN_vk##name)0)}
 
 // Each ends with an entry that has no name.
 extern const Hook barrier_hooks[], binding_hooks[], command_buffer_hooks[], debug_hooks[],
@@ -22,7 +21,7 @@ extern const Hook barrier_hooks[], binding_hooks[], command_buffer_hooks[], debu
 // The following are for the body of a hook itself.
 #define THIS_CALL(name) ((Call){"vk" #name, SITE_HERE()})
 
-// Declares `device`, and `buffer`, which is NULL if the command buffer is not tracked.
+// Declares `device`, and `buffer`, which is null if the command buffer is not tracked.
 #define RECORDING(handle)               \
     Device *device = device_of(handle); \
     CommandBuffer *buffer = command_buffer_find(device, handle)

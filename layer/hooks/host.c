@@ -9,7 +9,7 @@
 CREATE_HOOK(CreateSemaphore, VkSemaphoreCreateInfo, VkSemaphore,
             semaphore_create(device, &device->semaphores, HANDLE_VALUE(*object), info))
 CREATE_HOOK(CreateFence, VkFenceCreateInfo, VkFence,
-            semaphore_create(device, &device->fences, HANDLE_VALUE(*object), NULL))
+            semaphore_create(device, &device->fences, HANDLE_VALUE(*object), nullptr))
 CREATE_HOOK(CreateEvent, VkEventCreateInfo, VkEvent, event_create(device, *object))
 DESTROY_HOOK(DestroySemaphore, VkSemaphore, semaphores)
 DESTROY_HOOK(DestroyFence, VkFence, fences)
@@ -28,26 +28,26 @@ static void end_call(Device *device, HostCall *call, bool succeeded) {
 }
 
 // The body of a hook that may prove completion. `learn` may use `call`; a timeout proves nothing.
-#define WAIT(name, learn, ...)                                   \
-    Device *device = device_of(handle);                          \
-    HostCall call = {"vk" #name, .begin_ns = platform_now_ns()}; \
-    VkResult result = device->next.name(handle, ##__VA_ARGS__);  \
-    end_call(device, &call, result == VK_SUCCESS);               \
-    if (result == VK_SUCCESS) {                                  \
-        call.site = SITE_HERE();                                 \
-        learn;                                                   \
-        report_deliver(device);                                  \
-    }                                                            \
+#define WAIT(name, learn, ...)                                              \
+    Device *device = device_of(handle);                                     \
+    HostCall call = {"vk" #name, .begin_ns = platform_now_ns()};            \
+    VkResult result = device->next.name(handle __VA_OPT__(, ) __VA_ARGS__); \
+    end_call(device, &call, result == VK_SUCCESS);                          \
+    if (result == VK_SUCCESS) {                                             \
+        call.site = SITE_HERE();                                            \
+        learn;                                                              \
+        report_deliver(device);                                             \
+    }                                                                       \
     return process_check_loss(device, result)
 
 RESULT_HOOK WaitForFences(VkDevice handle, uint32_t count, const VkFence *fences, VkBool32 all,
                           uint64_t timeout) {
-    WAIT(WaitForFences, host_saw_signals(device, &call, fences, NULL, count, !all), count, fences,
-         all, timeout);
+    WAIT(WaitForFences, host_saw_signals(device, &call, fences, nullptr, count, !all), count,
+         fences, all, timeout);
 }
 
 RESULT_HOOK GetFenceStatus(VkDevice handle, VkFence fence) {
-    WAIT(GetFenceStatus, host_saw_signals(device, &call, &fence, NULL, 1, false), fence);
+    WAIT(GetFenceStatus, host_saw_signals(device, &call, &fence, nullptr, 1, false), fence);
 }
 
 RESULT_HOOK WaitSemaphores(VkDevice handle, const VkSemaphoreWaitInfo *info, uint64_t timeout) {
@@ -70,8 +70,8 @@ RESULT_HOOK QueueWaitIdle(VkQueue handle) {
 
 RESULT_HOOK DeviceWaitIdle(VkDevice handle) {
     if (steer_is_on())
-        steer_show_results(device_of(handle), NULL);
-    WAIT(DeviceWaitIdle, host_saw_idle(device, &call, NULL));
+        steer_show_results(device_of(handle), nullptr);
+    WAIT(DeviceWaitIdle, host_saw_idle(device, &call, nullptr));
 }
 
 RESULT_HOOK GetEventStatus(VkDevice handle, VkEvent event) {
@@ -133,4 +133,4 @@ const Hook host_hooks[] = {HOOK(CreateSemaphore),
                            HOOK(GetSemaphoreFdKHR),
                            HOOK(ImportSemaphoreFdKHR),
                            HOOK(GetFenceFdKHR),
-                           {0}};
+                           {}};

@@ -43,7 +43,7 @@ RESULT_HOOK CreateInstance(const VkInstanceCreateInfo *info, const VkAllocationC
     process_start(info);
     InstanceRequest request;
     instance_request_begin(&request, info);
-    VkResult result = ((PFN_vkCreateInstance)next_proc(NULL, "vkCreateInstance"))(
+    VkResult result = ((PFN_vkCreateInstance)next_proc(nullptr, "vkCreateInstance"))(
         &request.info, allocator, handle);
     free(request.extensions);
     if (result != VK_SUCCESS)
@@ -79,7 +79,7 @@ RESULT_HOOK GetPhysicalDeviceToolProperties(VkPhysicalDevice physical, uint32_t 
     if (tools && !*count)
         return VK_INCOMPLETE;
     uint32_t all_others = 0;
-    VkResult result = next ? next(physical, &all_others, NULL) : VK_SUCCESS;
+    VkResult result = next ? next(physical, &all_others, nullptr) : VK_SUCCESS;
     uint32_t others = tools ? MIN(all_others, *count - 1) : all_others;
     // Some layers report success when they are given no room.
     if (tools && others)
@@ -109,18 +109,18 @@ static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL GetInstanceProcAddr(VkInstance h
                                  HOOK(CreateDevice),
                                  HOOK(GetDeviceProcAddr),
                                  HOOK(GetPhysicalDeviceToolProperties),
-                                 {0}};
-    PFN_vkVoidFunction hook = name ? hooks_find(hooks, name) : NULL;
+                                 {}};
+    PFN_vkVoidFunction hook = name ? hooks_find(hooks, name) : nullptr;
     if (hook)
         return hook;
-    const Instance *instance = name ? instance_of(handle) : NULL;
-    PFN_vkVoidFunction next = instance ? instance->next_proc(handle, name) : NULL;
+    const Instance *instance = name ? instance_of(handle) : nullptr;
+    PFN_vkVoidFunction next = instance ? instance->next_proc(handle, name) : nullptr;
     // Debug utils is an instance extension, so the loader may look its commands up here.
-    hook = next ? hooks_find(debug_hooks, name) : NULL;
+    hook = next ? hooks_find(debug_hooks, name) : nullptr;
     return hook && strstr(name, "DebugUtils") ? hook : next;
 }
 
-__attribute__((visibility("default"))) VKAPI_ATTR VkResult VKAPI_CALL
+[[gnu::visibility("default")]] VKAPI_ATTR VkResult VKAPI_CALL
 vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface *pVersionStruct) {
     if (pVersionStruct->loaderLayerInterfaceVersion < 2)
         return VK_ERROR_INITIALIZATION_FAILED;
@@ -132,6 +132,6 @@ vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface *pVersionStruct
     pVersionStruct->loaderLayerInterfaceVersion = 2;
     pVersionStruct->pfnGetInstanceProcAddr = GetInstanceProcAddr;
     pVersionStruct->pfnGetDeviceProcAddr = GetDeviceProcAddr;
-    pVersionStruct->pfnGetPhysicalDeviceProcAddr = NULL;
+    pVersionStruct->pfnGetPhysicalDeviceProcAddr = nullptr;
     return VK_SUCCESS;
 }

@@ -21,4 +21,4 @@ RESULT_HOOK SetEvent(VkDevice handle, VkEvent event) {
 }
 
 const Hook observed_hooks[] = {
-    HOOK(CreateSampler), HOOK(InvalidateMappedMemoryRanges), HOOK(SetEvent), {0}};
+    HOOK(CreateSampler), HOOK(InvalidateMappedMemoryRanges), HOOK(SetEvent), {}};

@@ -18,4 +18,4 @@ ACTION_COMMANDS(X)
 #undef X
 
 #define X(name, ...) HOOK(name),
-const Hook other_action_hooks[] = {ACTION_COMMANDS(X){0}};
+const Hook other_action_hooks[] = {ACTION_COMMANDS(X){}};

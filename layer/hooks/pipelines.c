@@ -70,4 +70,4 @@ const Hook pipeline_hooks[] = {HOOK(CreateShaderModule),
                                HOOK(CreateComputePipelines),
                                HOOK(CreateGraphicsPipelines),
                                HOOK(CreateShadersEXT),
-                               {0}};
+                               {}};

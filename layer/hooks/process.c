@@ -52,14 +52,14 @@ static char *value_text(const VkLayerSettingEXT *setting) {
 }
 
 static void load_settings(const VkInstanceCreateInfo *info) {
-    VEC(SettingText) given = {0};
+    VEC(SettingText) given = {};
     for (const VkLayerSettingsCreateInfoEXT *list = CHAINED(info, LAYER_SETTINGS_CREATE_INFO_EXT);
          list; list = CHAINED(list, LAYER_SETTINGS_CREATE_INFO_EXT)) {
         for (uint32_t i = 0; i < list->settingCount; i++) {
             const VkLayerSettingEXT *setting = &list->pSettings[i];
             bool is_ours = setting->pLayerName && setting->pSettingName &&
                            !strcmp(setting->pLayerName, LAYER_NAME);
-            char *value = is_ours ? value_text(setting) : NULL;
+            char *value = is_ours ? value_text(setting) : nullptr;
             if (value && !VEC_PUSH(given, (SettingText){setting->pSettingName, value}))
                 free(value);
         }
@@ -125,7 +125,7 @@ VkResult process_check_loss(Device *device, VkResult result) {
 }
 
 // Many applications destroy nothing. The driver may be gone by now, so nothing here calls it.
-__attribute__((destructor)) static void finish_process(void) {
+[[gnu::destructor]] static void finish_process() {
     registry_each_device(analyse_parked);
     report_finish();
 }

@@ -22,7 +22,7 @@ VOID_HOOK GetDeviceQueue2(VkDevice handle, const VkDeviceQueueInfo2 *info, VkQue
     queue_create(device, *queue, info->queueFamilyIndex, info->flags);
 }
 
-// Takes the device's lock. NULL if the queue is not tracked.
+// Takes the device's lock. Null if the queue is not tracked.
 static Queue *begin_analysis(Device *device, VkQueue handle) {
     Queue *queue = FIND(device->queues, handle);
     if (queue && queue->is_internally_synchronized)
@@ -32,7 +32,7 @@ static Queue *begin_analysis(Device *device, VkQueue handle) {
 }
 
 static void end_analysis(Device *device, Queue *queue, Call call, VkFence fence) {
-    Batch *batch = fence ? batch_begin(queue, BATCH_WORK, call) : NULL;
+    Batch *batch = fence ? batch_begin(queue, BATCH_WORK, call) : nullptr;
     batch_add_signal(batch, FIND(device->fences, fence), 0, ALL_STAGES);
     batch_submit(batch);
     lock_release(&device->lock);
@@ -57,7 +57,7 @@ typedef struct {
     const void *chain;
     uint32_t wait_count, signal_count;
     const VkSemaphore *waits, *signals;
-    const VkPipelineStageFlags *wait_stages; // NULL for all.
+    const VkPipelineStageFlags *wait_stages; // Null for all.
 } LegacySemaphores;
 
 static void add_legacy_semaphores(Device *device, Batch *batch, LegacySemaphores given) {
@@ -143,7 +143,7 @@ RESULT_HOOK QueueBindSparse(VkQueue handle, uint32_t count, const VkBindSparseIn
                          "sparse binds: what sparse resources share with others is not seen");
     for (uint32_t i = 0; i < count; i++) {
         Batch *batch = batch_begin(queue, BATCH_WORK, call);
-        add_legacy_semaphores(device, batch, LEGACY_SEMAPHORES(&infos[i], NULL));
+        add_legacy_semaphores(device, batch, LEGACY_SEMAPHORES(&infos[i], nullptr));
         batch_submit(batch);
     }
     end_analysis(device, queue, call, fence);
@@ -174,7 +174,7 @@ static VkResult acquired(Device *device, Call call, const VkAcquireNextImageInfo
         return result;
     const Swapchain *swapchain = FIND(device->swapchains, info->swapchain);
     lock_acquire(&device->lock);
-    Queue *queue = swapchain ? swapchain->queue : NULL;
+    Queue *queue = swapchain ? swapchain->queue : nullptr;
     if (!queue && device->queue_list.count)
         queue = device->queue_list.items[0];
     Batch *batch = batch_begin(queue, BATCH_ACQUIRE, call);
@@ -207,4 +207,4 @@ RESULT_HOOK AcquireNextImage2KHR(VkDevice handle, const VkAcquireNextImageInfoKH
 const Hook queue_hooks[] = {
     HOOK(GetDeviceQueue),      HOOK(GetDeviceQueue2),      HOOK(QueueSubmit),
     HOOK(QueueSubmit2),        HOOK(QueueBindSparse),      HOOK(QueuePresentKHR),
-    HOOK(AcquireNextImageKHR), HOOK(AcquireNextImage2KHR), {0}};
+    HOOK(AcquireNextImageKHR), HOOK(AcquireNextImage2KHR), {}};

@@ -25,7 +25,7 @@ bool registry_add_device(VkDevice handle, const DeviceEntry *given) {
 
 void registry_remove_device(DeviceEntry *entry) {
     lock_acquire(&lock);
-    entry->key = NULL;
+    entry->key = nullptr;
     lock_release(&lock);
 }
 
@@ -41,12 +41,12 @@ static Instance *instance_with_key(const void *key) {
     for (size_t i = 0; i < MAX_INSTANCES; i++)
         if (instance_keys[i] == key)
             return &instances[i];
-    return NULL;
+    return nullptr;
 }
 
 Instance *registry_add_instance(VkInstance handle) {
     lock_acquire(&lock);
-    Instance *instance = instance_with_key(NULL);
+    Instance *instance = instance_with_key(nullptr);
     if (instance) {
         *instance = (Instance){handle};
         instance_keys[instance - instances] = dispatch_key(handle);
@@ -57,12 +57,12 @@ Instance *registry_add_instance(VkInstance handle) {
 }
 
 Instance *instance_of(const void *handle) {
-    return handle ? instance_with_key(dispatch_key(handle)) : NULL;
+    return handle ? instance_with_key(dispatch_key(handle)) : nullptr;
 }
 
 bool registry_remove_instance(Instance *instance) {
     lock_acquire(&lock);
-    instance_keys[instance - instances] = NULL;
+    instance_keys[instance - instances] = nullptr;
     bool was_last = !--instance_count;
     lock_release(&lock);
     return was_last;

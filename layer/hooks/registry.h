@@ -15,7 +15,7 @@ enum { MAX_DEVICES = 1024, MAX_INSTANCES = 1024 };
 // Static, so that a lack of memory cannot break the chain of layers.
 typedef struct {
     void *_Atomic key;
-    Device *device; // NULL if memory ran out: no other command is hooked then.
+    Device *device; // Null if memory ran out: no other command is hooked then.
     // Looked up in vkCreateDevice. Later the loader's lookup races with vkDestroyDevice.
     struct {
         PFN_vkGetDeviceProcAddr GetDeviceProcAddr;
@@ -37,7 +37,7 @@ static inline DeviceEntry *device_entry(const void *handle) {
     for (DeviceEntry *entry = device_entries; entry < device_entries + MAX_DEVICES; entry++)
         if (LIKELY(atomic_load_explicit(&entry->key, memory_order_acquire) == key))
             return entry;
-    return NULL;
+    return nullptr;
 }
 
 // For hooks, which are handed out only for devices that have an entry.
@@ -49,12 +49,12 @@ static inline Device *device_of(const void *handle) {
     return entry->device;
 }
 
-// False, or NULL, if the table is full.
-bool registry_add_device(VkDevice handle, const DeviceEntry *entry);
+// False, or null, if the table is full.
+bool registry_add_device(VkDevice handle, const DeviceEntry *given);
 void registry_remove_device(DeviceEntry *entry);
 void registry_each_device(void (*visit)(Device *device));
 
 Instance *registry_add_instance(VkInstance handle);
-Instance *instance_of(const void *handle); // Also of a physical device. NULL if unknown.
+Instance *instance_of(const void *handle); // Also of a physical device. Null if unknown.
 // True if it was the last.
 bool registry_remove_instance(Instance *instance);

@@ -47,11 +47,11 @@ static void note_mapping(Device *device, Call call, VkDeviceMemory memory, uint6
 static void note_unmapping(Device *device, VkDeviceMemory memory) {
     if (device->observer)
         observe_unmapping(device, memory);
-    memory_set_mapping(device, memory, 0, 0, NULL);
+    memory_set_mapping(device, memory, 0, 0, nullptr);
 }
 
 // Only observed tracking needs the call site, and finding a new one takes microseconds.
-#define MAP_CALL(name) (device->observer ? THIS_CALL(name) : (Call){0})
+#define MAP_CALL(name) (device->observer ? THIS_CALL(name) : (Call){})
 
 RESULT_HOOK MapMemory(VkDevice handle, VkDeviceMemory memory, VkDeviceSize offset,
                       VkDeviceSize size, VkMemoryMapFlags flags, void **pointer) {
@@ -180,4 +180,4 @@ const Hook resource_hooks[] = {HOOK(AllocateMemory),
                                HOOK(GetImageMemoryRequirements),
                                HOOK(GetImageMemoryRequirements2),
                                HOOK(GetBufferDeviceAddress),
-                               {0}};
+                               {}};

@@ -7,7 +7,7 @@
 
 bool active_sees_commands;
 
-void active_start(void) {
+void active_start() {
     active_sees_commands = steer_is_on() || filter_is_set() || settings.break_on_race;
     insert_start();
     steer_start();

@@ -6,7 +6,7 @@
 // False under the default settings. Fixed before the first device is created.
 extern bool active_sees_commands;
 
-void active_start(void);
+void active_start();
 
 // For a Vulkan call that has just added to the log. False if it must not go to the next layer.
 bool active_before_call(CommandBuffer *buffer);

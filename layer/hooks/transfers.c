@@ -8,15 +8,15 @@
 #define IMAGE(handle) FIND(device->images, handle)
 
 // Records a transfer. `add` is a statement that adds the accesses of region `i` to `log`.
-#define TRANSFER(name, region_count, add)                                              \
-    RECORDING(handle);                                                                 \
-    Command *command =                                                                 \
-        buffer ? command_buffer_add(buffer, COMMAND_TRANSFER, THIS_CALL(name)) : NULL; \
-    if (command) {                                                                     \
-        Log *log = buffer->log;                                                        \
-        for (uint32_t i = 0; i < (region_count); i++)                                  \
-            add;                                                                       \
-        log_end_work(log, command);                                                    \
+#define TRANSFER(name, region_count, add)                                                 \
+    RECORDING(handle);                                                                    \
+    Command *command =                                                                    \
+        buffer ? command_buffer_add(buffer, COMMAND_TRANSFER, THIS_CALL(name)) : nullptr; \
+    if (command) {                                                                        \
+        Log *log = buffer->log;                                                           \
+        for (uint32_t i = 0; i < (region_count); i++)                                     \
+            add;                                                                          \
+        log_end_work(log, command);                                                       \
     }
 
 // The first version's region, from a later one with the same members.
@@ -214,7 +214,8 @@ RESULT_HOOK TransitionImageLayout(VkDevice handle, uint32_t count,
                                   const VkHostImageLayoutTransitionInfo *infos) {
     HOST_TRANSFER(TransitionImageLayout, count,
                   transfer_subresources(
-                      log, infos[i].oldLayout != infos[i].newLayout ? IMAGE(infos[i].image) : NULL,
+                      log,
+                      infos[i].oldLayout != infos[i].newLayout ? IMAGE(infos[i].image) : nullptr,
                       &infos[i].subresourceRange, CLASS_OUTSIDE_WRITE));
     return device->next.TransitionImageLayout(handle, count, infos);
 }
@@ -240,4 +241,4 @@ const Hook transfer_hooks[] = {HOOK(CmdCopyBuffer),
                                HOOK(CopyImageToMemory),
                                HOOK(CopyImageToImage),
                                HOOK(TransitionImageLayout),
-                               {0}};
+                               {}};

@@ -99,7 +99,7 @@ static void list_site(void *context, uint32_t device, const SiteCost *cost) {
         print_title(listing->summary, listing, cost);
         return;
     }
-    json_open_object(json, NULL);
+    json_open_object(json, nullptr);
     json_text(json, "kind", listing->kind);
     json_uint(json, "count", count);
     json_hex(json, "fingerprint", fingerprint);

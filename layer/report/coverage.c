@@ -13,26 +13,26 @@ typedef struct Omission {
     uint64_t key, count;
     const char *kind;
     char *message;
-    char *command; // JSON members, or NULL.
+    char *command; // JSON members, or null.
     UT_hash_handle hh;
 } Omission;
 
-// NULL unless the omission is new, and is then the caller's to describe.
+// Null unless the omission is new, and is then the caller's to describe.
 static Omission *count(Coverage *coverage, uint64_t key, const char *kind) {
     Omission *omission;
     HASH_FIND(hh, coverage->all, &key, sizeof key, omission);
     if (omission) {
         omission->count++;
-        return NULL;
+        return nullptr;
     }
     if (!(omission = NEW(Omission)))
-        return NULL;
+        return nullptr;
     *omission = (Omission){key, 1, kind};
     HASH_ADD(hh, coverage->all, key, sizeof key, omission);
     if (omission->hh.tbl)
         return omission;
     free(omission);
-    return NULL;
+    return nullptr;
 }
 
 void coverage_add(Coverage *coverage, const char *kind, const char *message) {
@@ -44,7 +44,7 @@ void coverage_add(Coverage *coverage, const char *kind, const char *message) {
 void coverage_add_unresolved(Coverage *coverage, Device *device, const CommandRef *ref) {
     const Command *command = command_of(ref);
     const Shader *shader = command_shader(command);
-    const Analysis *analysis = shader ? shader->analysis : NULL;
+    const Analysis *analysis = shader ? shader->analysis : nullptr;
     (*(command->kind == COMMAND_DISPATCH ? &coverage->unresolved_dispatches
                                          : &coverage->unresolved_others))++;
     uint64_t key = hash_mix(hash_mix((uintptr_t)command->unresolved, (uintptr_t)command->name),
@@ -61,7 +61,7 @@ void coverage_add_unresolved(Coverage *coverage, Device *device, const CommandRe
     MemoryFile message, members;
     if (memory_file_open(&message)) {
         bool is_predicted = log_predicted(ref->log, ref->index).unresolved == command->unresolved;
-        const char *detail = analysis && is_predicted ? analysis->info->unresolved : NULL;
+        const char *detail = analysis && is_predicted ? analysis->info->unresolved : nullptr;
         command_print(message.file, device, &(CommandRef){ref->log, ref->index});
         fprintf(message.file, ": %s", detail ? detail : command->unresolved);
     }
@@ -72,7 +72,7 @@ void coverage_add_unresolved(Coverage *coverage, Device *device, const CommandRe
 }
 
 static void write_omission(Json *json, const Omission *omission) {
-    json_open_object(json, NULL);
+    json_open_object(json, nullptr);
     json_text(json, "kind", omission->kind);
     json_uint(json, "count", omission->count);
     json_text(json, "message", omission->message ? omission->message : omission->kind);

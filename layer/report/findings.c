@@ -18,7 +18,7 @@ Finding *findings_count(Findings *findings, uint64_t cause) {
         HASH_ADD_BYHASHVALUE(hh, findings->all, cause, sizeof cause, (unsigned)cause, finding);
         if (!finding->hh.tbl) {
             free(finding);
-            finding = NULL;
+            finding = nullptr;
         }
     }
     uint64_t *counter = finding ? &finding->count : &findings->left_out;
@@ -36,7 +36,7 @@ void findings_repeat(const RepeatNote *repeat) {
 void findings_set_text(Findings *findings, Finding *finding, FindingText text) {
     if (!text.members)
         return;
-    findings->has_changed_text |= finding->text.members != NULL;
+    findings->has_changed_text |= finding->text.members != nullptr;
     finding_text_free(&finding->text);
     finding->text = text;
     finding->is_untold = finding->is_unsaved = findings->has_news = true;
@@ -44,7 +44,7 @@ void findings_set_text(Findings *findings, Finding *finding, FindingText text) {
 
 static uint64_t hash_command(uint64_t hash, const CommandRef *ref) {
     const Command *command = command_of(ref);
-    const Shader *shader = command ? command_shader(command) : NULL;
+    const Shader *shader = command ? command_shader(command) : nullptr;
     hash = hash_mix(hash, command ? (uintptr_t)command->name : 0);
     if (shader)
         hash =
@@ -206,17 +206,17 @@ void findings_add_hazards(Findings *findings, Device *device, const CommandRef *
     pair.device = device;
     pair.later = command;
     pair.later_hash = hash_command(0, command);
-    findings->noted = device->repeats.current ? &device->repeats.current->counters : NULL;
+    findings->noted = device->repeats.current ? &device->repeats.current->counters : nullptr;
     for (const Partner *partner = partners; partner < partners + partner_count; partner++) {
         pair.earlier = replay_find_command(device, &partner->first->earlier);
         gather(&pair, partner);
         add_pair(findings, &pair);
     }
-    findings->noted = NULL;
+    findings->noted = nullptr;
 }
 
 void finding_write_json(Json *json, const Finding *finding) {
-    json_open_object(json, NULL);
+    json_open_object(json, nullptr);
     fputs(finding->text.members, json->file);
     json->needs_comma = true;
     json_uint(json, "count", finding->count);

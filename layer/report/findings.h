@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     Finding *all; // In order of discovery.
     struct Symptom *symptoms;
-    Counters *noted;   // If not NULL, gets each counter that is raised.
+    Counters *noted;   // If not null, gets each counter that is raised.
     uint64_t left_out; // Occurrences of causes beyond MAX_FINDINGS.
     bool has_news, has_changed_text;
 } Findings;
@@ -27,7 +27,7 @@ void findings_add_hazards(Findings *findings, Device *device, const CommandRef *
                           const Hazard *hazards, uint32_t count);
 // Counts what the hazards of an earlier execution led to once more.
 void findings_repeat(const RepeatNote *repeat);
-// Counts one occurrence of a cause. NULL if there is no room for a new one. If `count` is then 1,
+// Counts one occurrence of a cause. Null if there is no room for a new one. If `count` is then 1,
 // the caller describes it with findings_set_text().
 Finding *findings_count(Findings *findings, uint64_t cause);
 void findings_set_text(Findings *findings, Finding *finding, FindingText text);

@@ -1,7 +1,7 @@
 #include "report/messenger.h"
 
 void messenger_send(const Device *device, const Message *message) {
-    const Instance *instance = device ? device->instance : NULL;
+    const Instance *instance = device ? device->instance : nullptr;
     if (!message->text || !instance || !instance->has_debug_utils ||
         !instance->next.SubmitDebugUtilsMessageEXT)
         return;

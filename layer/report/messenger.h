@@ -4,10 +4,10 @@
 #include "state/device.h"
 
 typedef struct {
-    char *text; // NULL if memory ran out.
+    char *text; // Null if memory ran out.
     bool is_race, is_certain;
     uint32_t number; // From 1.
 } Message;
 
-// `device` may be NULL. Call with no lock held: the loader runs messengers under its own.
+// `device` may be null. Call with no lock held: the loader runs messengers under its own.
 void messenger_send(const Device *device, const Message *message);

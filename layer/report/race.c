@@ -81,18 +81,18 @@ Race race_of(Device *device, const CommandRef *later, const Hazard *hazard) {
 static const Analysis *analysis_of(const RaceSide *side) {
     const Command *command = command_of(&side->ref);
     const Shader *shader =
-        command && command->kind == COMMAND_DISPATCH ? command_shader(command) : NULL;
+        command && command->kind == COMMAND_DISPATCH ? command_shader(command) : nullptr;
     return shader && shader->analysis && side->access.slot < shader->analysis->info->slot_count
                ? shader->analysis
-               : NULL;
+               : nullptr;
 }
 
 const Probe *race_side_probe(const RaceSide *side) {
     const Command *command = command_of(&side->ref);
-    const Shader *shader = command ? command_shader(command) : NULL;
-    const ProbeTable *table = shader && shader->analysis ? shader->analysis->probes : NULL;
+    const Shader *shader = command ? command_shader(command) : nullptr;
+    const ProbeTable *table = shader && shader->analysis ? shader->analysis->probes : nullptr;
     uint32_t index = (uint32_t)side->access.slot - PLAN_MAX_SLOTS;
-    return table && index < table->count ? &table->probes[index] : NULL;
+    return table && index < table->count ? &table->probes[index] : nullptr;
 }
 
 const PlanSlot *race_side_slot(const RaceSide *side) {
@@ -100,14 +100,14 @@ const PlanSlot *race_side_slot(const RaceSide *side) {
     const Probe *probe = race_side_probe(side);
     if (probe)
         return &probe->slot;
-    return analysis ? &analysis->info->slots[side->access.slot] : NULL;
+    return analysis ? &analysis->info->slots[side->access.slot] : nullptr;
 }
 
 // One side, ready to be asked which addresses it surely touches.
 typedef struct {
     Device *device;
     RaceSide *side;
-    const Analysis *analysis; // NULL if there are no invocations to ask for.
+    const Analysis *analysis; // Null if there are no invocations to ask for.
     const Resource *resource;
     PlanInputs inputs;
     PlanRegion touched;
@@ -121,7 +121,7 @@ static Prober prober_of(Device *device, RaceSide *side) {
     prober.inputs = dispatch_inputs(log_payload(side->ref.log, command_of(&side->ref)));
     prober.touched = access_region(prober.analysis->plan, &prober.inputs, &side->access);
     if (!prober.resource)
-        prober.analysis = NULL;
+        prober.analysis = nullptr;
     return prober;
 }
 
@@ -141,7 +141,7 @@ static Range ask_buffer(Prober *prober, Range wanted) {
     region.begin = (wanted.begin - origin) / unit;
     region.end = (wanted.end - origin + unit - 1) / unit;
     if (!ask(prober, &region))
-        return (Range){0};
+        return (Range){};
     const PlanRegion *found = &prober->side->witness.region;
     return (Range){origin + found->begin * unit, origin + found->end * unit};
 }
@@ -169,7 +169,7 @@ static Range ask_image(Prober *prober, Range wanted) {
     }
     if (at.plane != view.plane || (!axis && slice) || region.begin >= region.end ||
         region.y_begin >= region.y_end || !ask(prober, &region))
-        return (Range){0};
+        return (Range){};
     const PlanRegion *found = &prober->side->witness.region;
     uint64_t row = image_address(image, at.plane, at.level, at.slice) +
                    (axis == 1 ? 0 : MAX(found->y_begin, at.y) * width);
@@ -179,7 +179,7 @@ static Range ask_image(Prober *prober, Range wanted) {
 // A run inside `wanted` that the side surely touches, low if possible. Empty if none is found.
 static Range probe(Prober *prober, Range wanted) {
     const Access *access = &prober->side->access;
-    Range found = {0};
+    Range found = {};
     if (prober->analysis)
         found = intersection(prober->resource->is_image ? ask_image(prober, wanted)
                                                         : ask_buffer(prober, wanted),
@@ -188,7 +188,7 @@ static Range probe(Prober *prober, Range wanted) {
         prober->side->has_witness = false;
         found = intersection(pattern_next_run(access_pattern(access), wanted.begin), wanted);
     }
-    return found.begin < found.end ? found : (Range){0};
+    return found.begin < found.end ? found : (Range){};
 }
 
 // Each side in turn skips ahead to what it touches, until they meet.
@@ -234,27 +234,27 @@ static const char *standing_doubt(const Race *race) {
     if (first->flags & second->flags & ACCESS_ATOMIC && atomic_family_bytes(first->family) &&
         atomic_family_bytes(first->family) == atomic_family_bytes(second->family))
         return "both are atomic, but through different descriptors";
-    return NULL;
+    return nullptr;
 }
 
 static const char *looseness(const RaceSide *side) {
     const Command *command = command_of(&side->ref);
     const PlanSlot *slot = race_side_slot(side);
     if (side->access.flags & ACCESS_EXACT)
-        return NULL;
+        return nullptr;
     if (slot && slot->unknown)
         return slot->unknown;
     if (slot && !race_side_probe(side))
         return ((const DispatchData *)log_payload(side->ref.log, command))->is_indirect
                    ? "the group count is indirect"
-                   : NULL;
+                   : nullptr;
     return command->kind == COMMAND_DRAW
                ? "what a draw touches depends on its vertices and fragments"
                : "only bounds of what it touches are known";
 }
 
 static void add_why_unobserved(Race *race, const RaceSide *side, const char *ordinal) {
-    const char *reason = side->ref.log ? log_unobserved(side->ref.log, side->ref.index) : NULL;
+    const char *reason = side->ref.log ? log_unobserved(side->ref.log, side->ref.index) : nullptr;
     size_t length = strlen(race->doubt);
     if (reason && !(side->access.flags & ACCESS_EXACT))
         snprintf(race->doubt + length, sizeof race->doubt - length,
@@ -267,8 +267,8 @@ void race_judge(Race *race) {
     if (race->is_certain)
         return;
     race->earlier.has_witness = race->later.has_witness = false;
-    const char *first = doubt ? NULL : looseness(&race->earlier);
-    const char *second = doubt ? NULL : looseness(&race->later);
+    const char *first = doubt ? nullptr : looseness(&race->earlier);
+    const char *second = doubt ? nullptr : looseness(&race->later);
     if (first || second)
         snprintf(race->doubt, sizeof race->doubt, "in the %s command, %s",
                  first ? "first" : "second", first ? first : second);

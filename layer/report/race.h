@@ -29,7 +29,7 @@ Race race_of(Device *device, const CommandRef *later, const Hazard *hazard);
 void race_judge(Race *race);
 
 const char *hazard_kind_name(HazardKind kind);
-// The plan's slot for a side, or NULL if no known shader made the access.
+// The plan's slot for a side, or null if no known shader made the access.
 const PlanSlot *race_side_slot(const RaceSide *side);
-// NULL unless the access was observed. The slot is then the probe's.
+// Null unless the access was observed. The slot is then the probe's.
 const Probe *race_side_probe(const RaceSide *side);

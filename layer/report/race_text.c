@@ -149,7 +149,7 @@ void race_side_write_json(Json *json, const char *key, const Race *race, const R
         json_uint(json, "set", slot->set);
         json_uint(json, "binding", slot->binding);
     }
-    json_text(json, "variable", slot ? slot->name : NULL);
+    json_text(json, "variable", slot ? slot->name : nullptr);
     if (slot)
         json_uint(json, "instruction", (uint64_t)instruction_of(side) * 4);
     if (race_side_probe(side))
@@ -157,7 +157,7 @@ void race_side_write_json(Json *json, const char *key, const Race *race, const R
     if (side->has_witness) {
         json_open_array(json, "invocation");
         for (int axis = 0; axis < 3; axis++)
-            json_uint(json, NULL, side->witness.invocation[axis]);
+            json_uint(json, nullptr, side->witness.invocation[axis]);
         json_close_array(json);
     }
     SourceLine line;
@@ -174,18 +174,18 @@ void race_side_write_json(Json *json, const char *key, const Race *race, const R
 static const Analysis *dispatch_analysis(const RaceSide *side) {
     const Command *command = command_of(&side->ref);
     const Shader *shader =
-        command && command->kind == COMMAND_DISPATCH ? command_shader(command) : NULL;
-    return shader ? shader->analysis : NULL;
+        command && command->kind == COMMAND_DISPATCH ? command_shader(command) : nullptr;
+    return shader ? shader->analysis : nullptr;
 }
 
-// The settings that would tell whether a possible race is one. NULL if none would.
+// The settings that would tell whether a possible race is one. Null if none would.
 static char *settling_settings(const Race *race) {
     const Analysis *first = dispatch_analysis(&race->earlier);
     const Analysis *second = dispatch_analysis(&race->later);
     bool is_loose = (first && !(race->earlier.access.flags & ACCESS_EXACT)) ||
                     (second && !(race->later.access.flags & ACCESS_EXACT));
     if (!race->is_about_bytes || !is_loose || settings.access == ACCESS_OBSERVED)
-        return NULL;
+        return nullptr;
     char other[18] = "";
     if (first && second && first != second)
         snprintf(other, sizeof other, ",%016" PRIx64, second->hash);
@@ -200,7 +200,7 @@ typedef struct {
 static char *message_of(const Race *race, const char *title, const Explanation *explanation) {
     MemoryFile memory;
     if (!memory_file_open(&memory))
-        return NULL;
+        return nullptr;
     fputs(title, memory.file);
     race_side_print(memory.file, race, &race->earlier);
     race_side_print(memory.file, race, &race->later);
@@ -219,7 +219,7 @@ static char *members_of(const Race *race, uint64_t fingerprint, const FindingTex
                         const Explanation *explanation) {
     MemoryFile memory;
     if (!memory_file_open(&memory))
-        return NULL;
+        return nullptr;
     Json json = {memory.file};
     json_text(&json, "kind", hazard_kind_name(race->kind));
     json_text(&json, "certainty", certainty_of(race));
@@ -235,7 +235,7 @@ static char *members_of(const Race *race, uint64_t fingerprint, const FindingTex
     race_side_write_json(&json, "first", race, &race->earlier);
     race_side_write_json(&json, "second", race, &race->later);
     json_text(&json, "shared", explanation->shared);
-    json_text(&json, "doubt", race->is_certain ? NULL : race->doubt);
+    json_text(&json, "doubt", race->is_certain ? nullptr : race->doubt);
     json_text(&json, "settle", explanation->settle);
     json_text(&json, "cause", explanation->gap);
     json_text(&json, "cure", explanation->cure);
@@ -248,7 +248,7 @@ static char *members_of(const Race *race, uint64_t fingerprint, const FindingTex
 }
 
 FindingText race_text(const Race *race, uint64_t fingerprint) {
-    Explanation explanation = {race->is_certain ? printed(print_shared, race) : NULL,
+    Explanation explanation = {race->is_certain ? printed(print_shared, race) : nullptr,
                                printed(gap_print, race), printed(cure_print, race),
                                settling_settings(race)};
     FindingText text = {printed(print_title, race)};
@@ -268,12 +268,12 @@ void finding_text_free(FindingText *text) {
     free(text->title);
     free(text->message);
     free(text->members);
-    *text = (FindingText){0};
+    *text = (FindingText){};
 }
 
 uint64_t command_fingerprint(uint64_t hash, const CommandRef *ref) {
     const Command *command = command_of(ref);
-    const Shader *shader = command ? command_shader(command) : NULL;
+    const Shader *shader = command ? command_shader(command) : nullptr;
     if (command)
         hash = hash_mix(hash_text(hash, command->name), site_fingerprint(command->site));
     if (shader && shader_name(shader))

@@ -6,7 +6,7 @@
 typedef struct {
     char *title;   // One line.
     char *message; // All of it, the title first.
-    char *members; // JSON, without braces. All three are NULL if memory ran out.
+    char *members; // JSON, without braces. All three are null if memory ran out.
 } FindingText;
 
 FindingText race_text(const Race *race, uint64_t fingerprint);

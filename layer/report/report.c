@@ -49,12 +49,12 @@ void report_add_part(const ReportPart *part) {
         parts[part_count++] = part;
 }
 
-Findings *report_lock_findings(void) {
+Findings *report_lock_findings() {
     lock_acquire(&lock);
     return &report.findings;
 }
 
-void report_unlock_findings(void) {
+void report_unlock_findings() {
     if (report.findings.has_news)
         has_news = true;
     lock_release(&lock);
@@ -116,8 +116,8 @@ typedef struct {
     uint64_t dispatches, submissions, certain, possible, suppressed;
 } Totals;
 
-static Totals totals(void) {
-    Totals sum = {0};
+static Totals totals() {
+    Totals sum = {};
     VEC_EACH (record, report.devices) {
         sum.dispatches += (*record)->dispatches;
         sum.submissions += (*record)->submissions;
@@ -137,7 +137,7 @@ static void write_devices(Json *json) {
         uint32_t api = (*record)->api_version;
         snprintf(version, sizeof version, "%u.%u.%u", VK_API_VERSION_MAJOR(api),
                  VK_API_VERSION_MINOR(api), VK_API_VERSION_PATCH(api));
-        json_open_object(json, NULL);
+        json_open_object(json, nullptr);
         json_text(json, "name", (*record)->name);
         json_text(json, "api_version", version);
         json_uint(json, "driver_version", (*record)->driver_version);
@@ -151,7 +151,7 @@ static void write_devices(Json *json) {
 static void write_head(Json *json, bool complete) {
     lock_acquire(&lock);
     Totals sum = totals();
-    json_open_object(json, NULL);
+    json_open_object(json, nullptr);
     json_uint(json, "schema", SCHEMA);
     json_text(json, "version", VKDEPS_VERSION);
     json_text(json, "program", platform_program_name());
@@ -203,7 +203,7 @@ static void save(bool complete) {
     is_saved = true;
 }
 
-static void save_news(void) {
+static void save_news() {
     lock_acquire(&lock);
     Totals sum = totals();
     bool appends = report.save_count++ > MAX_REWRITES &&
@@ -258,7 +258,7 @@ void report_deliver(const Device *device) {
     }
 }
 
-void report_write(void) {
+void report_write() {
     lock_acquire(&file_lock);
     lock_acquire(&lock);
     uint64_t submissions = totals().submissions;
@@ -295,10 +295,10 @@ static void print_races(FILE *file) {
                 report.findings.left_out, MAX_FINDINGS);
 }
 
-void report_finish(void) {
+void report_finish() {
     if (mem_failure_count()) // Work may have gone unseen, and silence would look like a clean run.
         has_news = true;
-    report_deliver(NULL);
+    report_deliver(nullptr);
     report_write();
     MemoryFile summary;
     if (!is_saved || !memory_file_open(&summary))
@@ -319,26 +319,25 @@ void report_finish(void) {
     free(summary.text);
 }
 
-static void before_fork(void) {
+static void before_fork() {
     lock_acquire(&file_lock);
     lock_acquire(&lock);
 }
 
-static void after_fork(void) {
+static void after_fork() {
     lock_release(&lock);
     lock_release(&file_lock);
 }
 
-static void restart_in_child(void) {
-    static Report parents; // Still reachable, for leak checkers.
+static void restart_in_child() {
+    [[maybe_unused]] static Report parents; // Still reachable, for leak checkers.
     parents = report;
-    (void)parents;
-    report = (Report){0};
+    report = (Report){};
     has_news = is_saved = false;
     after_fork();
     EACH_PART(restart);
 }
 
-void report_watch_forks(void) {
+void report_watch_forks() {
     platform_on_fork(before_fork, after_fork, restart_in_child);
 }

@@ -35,7 +35,7 @@ bool layout_step(const Module *module, Layout *layout, uint32_t member, uint32_t
     switch (type.opcode) {
     case SpvOpTypeStruct:
         *layout = (Layout){member < type.length ? inst_word(type, 2 + member) : 0};
-        layout->row_major = module_decoration(module, id, member, SpvDecorationRowMajor, NULL);
+        layout->row_major = module_decoration(module, id, member, SpvDecorationRowMajor, nullptr);
         module_decoration(module, id, member, SpvDecorationMatrixStride, &layout->matrix_stride);
         return layout->type && module_decoration(module, id, member, SpvDecorationOffset, offset);
     case SpvOpTypeArray:

@@ -46,7 +46,7 @@ static int compare_decorations(const void *left, const void *right) {
 static const char *add_decoration(Module *module, Decoration decoration) {
     if (decoration.target >= module->bound || module->decorations.count >= MODULE_MAX_WORDS)
         return MALFORMED;
-    return VEC_PUSH(module->decorations, decoration) ? NULL : NO_MEMORY;
+    return VEC_PUSH(module->decorations, decoration) ? nullptr : NO_MEMORY;
 }
 
 // A group's own decorations all precede its first use, and are indexed by then.
@@ -58,6 +58,7 @@ static const char *apply_group(Module *module, Inst inst) {
     const ModuleId *source = &module->ids[group];
     for (uint32_t i = 2; i < inst.length && source->decoration_count; i += 1 + members) {
         for (uint32_t k = 0; k < source->decoration_count; k++) {
+            // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the group's are in there.
             Decoration copy = module->decorations.items[source->first_decoration + k];
             copy.target = inst.words[i];
             copy.member = members ? inst_word(inst, i + 1) : NO_MEMBER;
@@ -66,7 +67,7 @@ static const char *apply_group(Module *module, Inst inst) {
                 return error;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static void index_decorations(Module *module) {
@@ -88,13 +89,13 @@ static const char *apply_groups(Module *module) {
     EACH_GLOBAL (inst, module) {
         bool uses_group =
             inst.opcode == SpvOpGroupDecorate || inst.opcode == SpvOpGroupMemberDecorate;
-        const char *error = uses_group ? apply_group(module, inst) : NULL;
+        const char *error = uses_group ? apply_group(module, inst) : nullptr;
         if (error)
             return error;
     }
     if (module->decorations.count != count)
         index_decorations(module);
-    return NULL;
+    return nullptr;
 }
 
 static const char *index_instruction(Module *module, Inst inst) {
@@ -107,7 +108,7 @@ static const char *index_instruction(Module *module, Inst inst) {
     case SpvOpName:
         if (first < module->bound)
             module->ids[first].name = inst.offset;
-        return NULL;
+        return nullptr;
     case SpvOpDecorate:
     case SpvOpDecorateId:
         return add_decoration(
@@ -120,15 +121,15 @@ static const char *index_instruction(Module *module, Inst inst) {
             module->first_function = inst.offset;
         else if (!module->functions.items[module->functions.count - 1].end)
             return MALFORMED;
-        return VEC_PUSH(module->functions, (ModuleFunction){result, inst.offset}) ? NULL
+        return VEC_PUSH(module->functions, (ModuleFunction){result, inst.offset}) ? nullptr
                                                                                   : NO_MEMORY;
     case SpvOpFunctionEnd:
         if (!module->functions.count || module->functions.items[module->functions.count - 1].end)
             return MALFORMED;
         module->functions.items[module->functions.count - 1].end = inst.offset + inst.length;
-        return NULL;
+        return nullptr;
     default:
-        return NULL;
+        return nullptr;
     }
 }
 
@@ -160,7 +161,7 @@ static const char *index_module(Module *module, const uint32_t *words, size_t wo
 }
 
 bool module_read(Module *module, const uint32_t *words, size_t word_count) {
-    *module = (Module){0};
+    *module = (Module){};
     const char *error = index_module(module, words, word_count);
     if (error)
         module_free(module);
@@ -172,7 +173,7 @@ void module_free(Module *module) {
     free(module->ids);
     VEC_FREE(module->decorations);
     VEC_FREE(module->functions);
-    *module = (Module){0};
+    *module = (Module){};
 }
 
 Inst module_type_of(const Module *module, uint32_t id) {
@@ -182,7 +183,7 @@ Inst module_type_of(const Module *module, uint32_t id) {
 const char *module_name(const Module *module, uint32_t id) {
     uint32_t offset = id < module->bound ? module->ids[id].name : 0;
     const char *name = inst_string(module_at(module, offset), 2);
-    return *name ? name : NULL;
+    return *name ? name : nullptr;
 }
 
 bool module_decoration(const Module *module, uint32_t id, uint32_t member, SpvDecoration kind,
@@ -195,7 +196,7 @@ bool module_decoration(const Module *module, uint32_t id, uint32_t member, SpvDe
                 module->ids[id].decoration_count, sizeof key, compare_decorations);
     if (found && value)
         *value = found->value;
-    return found != NULL;
+    return found != nullptr;
 }
 
 bool module_constant(const Module *module, uint32_t id, uint64_t *value) {
@@ -218,7 +219,7 @@ Inst module_entry_point(const Module *module, const char *name, uint32_t executi
             strcmp(inst_string(inst, 3), name) == 0)
             return inst;
     }
-    return (Inst){0};
+    return (Inst){};
 }
 
 static int compare_function(const void *offset, const void *function) {
@@ -229,7 +230,7 @@ static int compare_function(const void *offset, const void *function) {
 const ModuleFunction *module_function(const Module *module, uint32_t id) {
     Inst inst = module_definition(module, id);
     if (inst.opcode != SpvOpFunction)
-        return NULL;
+        return nullptr;
     return bsearch(&inst.offset, module->functions.items, module->functions.count,
                    sizeof(ModuleFunction), compare_function);
 }

@@ -2,7 +2,6 @@
 // It does not validate: a missing operand reads as 0, and an undefined id as OpNop.
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -15,7 +14,7 @@ enum {
     MODULE_MAX_WORDS = 1 << 22, // 16 MiB.
     MODULE_MAX_IDS = 1 << 22,   // The specification's own limit.
 };
-#define NO_MEMBER UINT32_MAX
+constexpr uint32_t NO_MEMBER = UINT32_MAX;
 
 typedef struct {
     const uint32_t *words; // words[0] holds the opcode and the length.
@@ -90,20 +89,20 @@ const char *inst_string(Inst inst, uint32_t index);
 
 // The declaration of the type of the value `id`.
 Inst module_type_of(const Module *module, uint32_t id);
-const char *module_name(const Module *module, uint32_t id); // NULL if it has none.
+const char *module_name(const Module *module, uint32_t id); // Null if it has none.
 
-// `member` may be NO_MEMBER. `value`, which may be NULL, gets the first operand.
+// `member` may be NO_MEMBER. `value`, which may be null, gets the first operand.
 bool module_decoration(const Module *module, uint32_t id, uint32_t member, SpvDecoration kind,
                        uint32_t *value);
 
 // An integer or boolean constant, zero-extended. Specialization constants are refused.
 bool module_constant(const Module *module, uint32_t id, uint64_t *value);
 
-// The name of the main source file, or NULL.
+// The name of the main source file, or null.
 const char *module_source_name(const Module *module);
 
 // The OpEntryPoint, or no instruction.
 Inst module_entry_point(const Module *module, const char *name, uint32_t execution_model);
-const ModuleFunction *module_function(const Module *module, uint32_t id); // Or NULL.
+const ModuleFunction *module_function(const Module *module, uint32_t id); // Or null.
 // Whether the OpExtInst belongs to an instruction set whose name begins with `prefix`.
 bool module_ext_inst_in(const Module *module, Inst inst, const char *prefix);

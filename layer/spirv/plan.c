@@ -48,7 +48,7 @@ static bool add_touches(Plan *plan, Lowering *l, const Access *access, uint32_t 
 }
 
 static bool compile_bounds(Plan *plan, Lowering *l, const uint16_t *slot_of) {
-    Roots roots = {0};
+    Roots roots = {};
     bool done = true;
     for (uint32_t slot = 0; slot < plan->slots.count; slot++)
         plan->fixed[slot] = region_empty();
@@ -59,7 +59,7 @@ static bool compile_bounds(Plan *plan, Lowering *l, const uint16_t *slot_of) {
         Bound stride = plan->linear[slot].valid ? NONE : lower_stride(l, slot_of, slot);
         done = !stride || VEC_PUSH(roots, stride);
     }
-    done = done && program_compile(&plan->bounds, l, roots.items, roots.count, NULL);
+    done = done && program_compile(&plan->bounds, l, roots.items, roots.count, nullptr);
     VEC_FREE(roots);
     return done;
 }
@@ -85,7 +85,7 @@ static void compile_active(Plan *plan, Lowering *l) {
         Bound id = lower(l, shader->invocation[i % 3], guards[i / 3]);
         roots[i] = lower_touch(l, 0, i % 3, feasible, id, 32, 1);
     }
-    program_compile(&plan->active, l, roots, count * 3, NULL);
+    program_compile(&plan->active, l, roots, count * 3, nullptr);
 }
 
 static bool compile_programs(Plan *plan, Shader *shader, const uint16_t *slot_of) {
@@ -123,7 +123,7 @@ static void summarize(Plan *plan) {
                                         plan->bounds.steps.count * NS_PER_STEP;
 }
 
-// Returns why it failed, or NULL.
+// Returns why it failed, or null.
 static const char *compile(Plan *plan, const Module *module, const PlanSource *source,
                            Shader *shader) {
     uint16_t *slot_of = NEW_ARRAY(uint16_t, shader->accesses.count + 1);
@@ -139,7 +139,7 @@ static const char *compile(Plan *plan, const Module *module, const PlanSource *s
         summarize(plan);
     }
     free(slot_of);
-    return done ? NULL : shader->graph.error ? shader->graph.error : GRAPH_NO_MEMORY;
+    return done ? nullptr : shader->graph.error ? shader->graph.error : GRAPH_NO_MEMORY;
 }
 
 static void analyse(Plan *plan, const Module *module, const PlanSource *source) {
@@ -153,14 +153,14 @@ static void analyse(Plan *plan, const Module *module, const PlanSource *source) 
         plan->info.unresolved = error;
     shader_free(&shader);
     const char *name = module_source_name(module);
-    plan->info.source_name = plan->source_name = name ? mem_format("%.255s", name) : NULL;
+    plan->info.source_name = plan->source_name = name ? mem_format("%.255s", name) : nullptr;
 }
 
 Plan *plan_build(const PlanSource *source) {
     Plan *plan = NEW(Plan);
     Module module;
     if (!plan)
-        return NULL;
+        return nullptr;
     if (module_read(&module, source->words, source->word_count)) {
         analyse(plan, &module, source);
         module_free(&module);
@@ -206,8 +206,8 @@ static const uint8_t *padded_push(const Plan *plan, const PlanInputs *inputs) {
     return plan->info.push_bytes >= sizeof ZEROS ? inputs->push : ZEROS;
 }
 
-__attribute__((noinline)) static uint32_t
-evaluate_program(const Plan *plan, const PlanInputs *inputs, PlanTouch *touches) {
+[[gnu::noinline]] static uint32_t evaluate_program(const Plan *plan, const PlanInputs *inputs,
+                                                   PlanTouch *touches) {
     uint32_t count = 0;
     for (uint32_t slot = 0; slot < plan->info.slot_count; slot++)
         touches[slot] = (PlanTouch){plan->fixed[slot], .slot = (uint16_t)slot};

@@ -3,7 +3,6 @@
 // A plan is immutable, so any thread may evaluate it.
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -47,7 +46,7 @@ typedef struct {
     uint8_t target, effect;
     uint8_t atomic_bytes; // EFFECT_ATOMIC: the width, or 0 if mixed or of less than device scope.
     uint8_t layer_axis;   // Images: the axis that picks the layer or slice, 0 if none does.
-    const char *name;     // The variable's, or NULL.
+    const char *name;     // The variable's, or null.
     const char *unknown;  // Why its bounds may be loose ("the index is loaded from binding 0").
     uint32_t instruction; // Word offset of one instruction that makes the access.
 } PlanSlot;
@@ -59,8 +58,8 @@ typedef struct {
     uint32_t cost;              // Rough nanoseconds per evaluation, to decide on caching.
     uint32_t workgroup_size[3]; // 0 if unknown.
     uint32_t shared_bytes;
-    const char *unresolved;  // Why some accesses cannot be placed at all, or NULL.
-    const char *source_name; // File name from the debug information, or NULL.
+    const char *unresolved;  // Why some accesses cannot be placed at all, or null.
+    const char *source_name; // File name from the debug information, or null.
 } PlanInfo;
 
 typedef struct {
@@ -105,7 +104,7 @@ typedef struct {
     uint32_t line;
 } SourceLine;
 
-// NULL only if memory ran out. A malformed or oversized module gives an unresolved plan.
+// Null only if memory ran out. A malformed or oversized module gives an unresolved plan.
 // The plan keeps nothing of `source`.
 Plan *plan_build(const PlanSource *source);
 void plan_free(Plan *plan);
@@ -116,7 +115,7 @@ const PlanInfo *plan_info(const Plan *plan);
 uint32_t plan_evaluate(const Plan *plan, const PlanInputs *inputs, PlanTouch *touches);
 
 // Looks, in bounded time, for an invocation that surely touches part of `wanted` through `slot`,
-// as low in it as it can find. False proves nothing. `sizes` may be NULL.
+// as low in it as it can find. False proves nothing. `sizes` may be null.
 bool plan_witness(const Plan *plan, const PlanInputs *inputs, const PlanSizes *sizes, uint32_t slot,
                   const PlanRegion *wanted, PlanWitness *witness);
 

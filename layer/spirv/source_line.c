@@ -30,7 +30,7 @@ static uint32_t debug_opcode(const Module *module, Inst inst) {
 }
 
 static Position position_of(const Module *module, uint32_t instruction) {
-    Position position = {0};
+    Position position = {};
     EACH_INST (inst, module, module->first_function, instruction) {
         uint32_t debug = debug_opcode(module, inst);
         if (inst.opcode == SpvOpLine) {
@@ -42,7 +42,7 @@ static Position position_of(const Module *module, uint32_t instruction) {
                 position.line = 0;
         } else if (inst.opcode == SpvOpNoLine || inst.opcode == SpvOpFunctionEnd ||
                    debug == NonSemanticShaderDebugInfo100DebugNoLine) {
-            position = (Position){0};
+            position = (Position){};
         }
     }
     return position;
@@ -54,7 +54,7 @@ static void scan_text(LineScan *scan, const char *text) {
         scan->allowed--;
         // Compilers put their own preamble ahead of a `#line 1`.
         if (scan->at_line_start && strncmp(text, DIRECTIVE, strlen(DIRECTIVE)) == 0) {
-            scan->line = strtoull(text + strlen(DIRECTIVE), NULL, 10);
+            scan->line = strtoull(text + strlen(DIRECTIVE), nullptr, 10);
             size_t rest = strcspn(text, "\n");
             scan->allowed -= MIN(scan->allowed, rest);
             text += rest;
@@ -114,13 +114,13 @@ const char *module_source_name(const Module *module) {
         if (*name)
             return name;
     }
-    return NULL;
+    return nullptr;
 }
 
 bool spirv_source_line(const uint32_t *words, size_t word_count, uint32_t instruction,
                        SourceLine *line) {
     Module module;
-    *line = (SourceLine){0};
+    *line = (SourceLine){};
     if (!module_read(&module, words, word_count))
         return false;
     Position position = position_of(&module, instruction);

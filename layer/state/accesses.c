@@ -93,7 +93,7 @@ void descriptor_each_range(const Descriptor *descriptor, void (*visit)(void *con
                            void *context) {
     const Resource *resource = descriptor->resource;
     const Subresources *part = &descriptor->subresources;
-    Range run = resource->is_image ? (Range){0} : descriptor->range;
+    Range run = resource->is_image ? (Range){} : descriptor->range;
     EACH_BIT (plane, resource->is_image ? part->plane_mask : 0) {
         for (uint32_t level = part->first_level; level < part->first_level + part->level_count;
              level++) {

@@ -32,8 +32,10 @@ static inline void set_kind(Access *access, AccessKind kind) {
 }
 
 // `part` is relative to the descriptor's range. False if it has none of that, or is dead.
-static ALWAYS_INLINE bool set_bytes(Access *restrict access, const Descriptor *buffer, Range part,
-                                    uint32_t stride, uint32_t width, AccessKind kind) {
+[[gnu::always_inline]] static inline bool set_bytes(Access *restrict access,
+                                                    const Descriptor *buffer, Range part,
+                                                    uint32_t stride, uint32_t width,
+                                                    AccessKind kind) {
     Range bound = buffer->range;
     uint64_t size = bound.end - bound.begin;
     if (UNLIKELY(!descriptor_alive(buffer) || part.begin >= MIN(part.end, size)))
@@ -52,8 +54,9 @@ static ALWAYS_INLINE bool set_bytes(Access *restrict access, const Descriptor *b
 }
 
 // These two do nothing for a dead descriptor.
-static ALWAYS_INLINE void log_add_bytes(Log *log, const Descriptor *buffer, Range part,
-                                        uint32_t stride, uint32_t width, AccessKind kind) {
+[[gnu::always_inline]] static inline void log_add_bytes(Log *log, const Descriptor *buffer,
+                                                        Range part, uint32_t stride, uint32_t width,
+                                                        AccessKind kind) {
     if (VEC_RESERVE(log->accesses, 1) &&
         set_bytes(&log->accesses.items[log->accesses.count], buffer, part, stride, width, kind))
         log->accesses.count++;

@@ -3,7 +3,7 @@
 #include "state/accesses.h"
 
 // Most entries repeat one of the last two, which are at hand.
-static ALWAYS_INLINE const Scope *next_scope(const Log *log, Masks masks) {
+[[gnu::always_inline]] static inline const Scope *next_scope(const Log *log, Masks masks) {
     for (uint32_t back = 1; back <= 2 && back <= log->dependencies.count; back++) {
         const Scope *recent = log->dependencies.items[log->dependencies.count - back].scope;
         if (masks_equal(&recent->masks, &masks))
@@ -12,7 +12,7 @@ static ALWAYS_INLINE const Scope *next_scope(const Log *log, Masks masks) {
     return scope_of(masks);
 }
 
-static ALWAYS_INLINE void add_global(Log *log, Masks masks) {
+[[gnu::always_inline]] static inline void add_global(Log *log, Masks masks) {
     (void)VEC_PUSH(log->dependencies, (Dependency){next_scope(log, masks)});
 }
 
@@ -45,7 +45,7 @@ static void add_ranged(Log *log, const Scope *scope, const Descriptor *target, u
         }
     }
     if (log->dependencies.count == first) // It still orders execution.
-        add_piece(&entry, (Range){0});
+        add_piece(&entry, (Range){});
 }
 
 void log_add_ranged(Log *log, Masks masks, const Descriptor *target, uint8_t flags) {
@@ -57,8 +57,9 @@ static bool is_foreign(uint32_t family) {
 }
 
 // [synchronization-queue-transfers]
-static ALWAYS_INLINE void add_entry(CommandBuffer *buffer, Masks masks, const Descriptor *target,
-                                    uint32_t from, uint32_t to, bool transition) {
+[[gnu::always_inline]] static inline void add_entry(CommandBuffer *buffer, Masks masks,
+                                                    const Descriptor *target, uint32_t from,
+                                                    uint32_t to, bool transition) {
     bool transfers =
         from != to && (is_foreign(from) || is_foreign(to) ||
                        (from != VK_QUEUE_FAMILY_IGNORED && to != VK_QUEUE_FAMILY_IGNORED &&
@@ -102,9 +103,9 @@ static Command *add_event_command(CommandBuffer *buffer, CommandKind kind, Call 
     uint32_t payload;
     EventData *data =
         log_add_payload(buffer->log, sizeof *data + count * sizeof(Event *), &payload);
-    Command *command = data ? command_buffer_add(buffer, kind, call) : NULL;
+    Command *command = data ? command_buffer_add(buffer, kind, call) : nullptr;
     if (!command)
-        return NULL;
+        return nullptr;
     *data = (EventData){stages};
     for (uint32_t i = 0; i < count; i++)
         if ((data->events[data->count] = FIND(buffer->device->events, events[i])))

@@ -11,7 +11,8 @@ bool bound_extent(void *context, uint32_t set, uint32_t binding, uint32_t elemen
     PlanInputs inputs = dispatch_inputs(log_payload(bound->log, command));
     for (uint32_t i = 0; i < command->count; i++) {
         const Access *access = &bound->log->accesses.items[command->first + i];
-        const PlanSlot *slot = access->slot < info->slot_count ? &info->slots[access->slot] : NULL;
+        const PlanSlot *slot =
+            access->slot < info->slot_count ? &info->slots[access->slot] : nullptr;
         const Resource *resource = resource_by_id(bound->device, access->resource);
         if (!slot || !resource || slot->target == TARGET_ADDRESS || slot->set != set ||
             slot->binding != binding || access->flags & (ACCESS_UNSURE | ACCESS_ALIAS) ||
@@ -37,7 +38,7 @@ PlanRegion slot_region(const Plan *plan, const PlanInputs *inputs, uint32_t slot
     for (uint32_t i = plan_evaluate(plan, inputs, touches); i--;)
         if (touches[i].slot == slot)
             return touches[i].region;
-    return (PlanRegion){0};
+    return (PlanRegion){};
 }
 
 PlanRegion access_region(const Plan *plan, const PlanInputs *inputs, const Access *access) {

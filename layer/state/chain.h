@@ -1,6 +1,5 @@
 #pragma once
 
-#include <stdbool.h>
 #include <vulkan/vulkan_core.h>
 
 static inline const void *chain_find(const void *next, VkStructureType type) {
@@ -10,7 +9,7 @@ static inline const void *chain_find(const void *next, VkStructureType type) {
     return link;
 }
 
-// The structure of type VK_STRUCTURE_TYPE_<type> in the pNext chain of `info`, or NULL.
+// The structure of type VK_STRUCTURE_TYPE_<type> in the pNext chain of `info`, or null.
 #define CHAINED(info, type) chain_find((info)->pNext, VK_STRUCTURE_TYPE_##type)
 
 static inline bool is_device_group(const VkDeviceCreateInfo *info) {

@@ -9,7 +9,7 @@ static void release_command_buffer(void *object) {
     DL_DELETE(buffer->pool->buffers, buffer);
     if (buffer->log)
         log_release(buffer->device, buffer->log);
-    buffer->log = NULL;
+    buffer->log = nullptr;
     for (Point point = 0; point < POINT_COUNT; point++) {
         VEC_EACH (set, buffer->bindings[point].sets) {
             VEC_FREE(set->pushed);
@@ -73,7 +73,7 @@ static void unbind_all(CommandBuffer *buffer) {
     memset(buffer->shaders, 0, sizeof buffer->shaders);
     for (Point point = 0; point < POINT_COUNT; point++)
         VEC_EACH (set, buffer->bindings[point].sets)
-            set->layout = NULL;
+            set->layout = nullptr;
     if (buffer->graphics)
         graphics_unbind(buffer->graphics);
 }
@@ -128,14 +128,14 @@ void bind_shader_object(CommandBuffer *buffer, VkShaderStageFlagBits bit, VkShad
     const Pipeline *object = FIND(buffer->device->shader_objects, handle);
     Stage stage = shader_stage(bit);
     if (stage < SHADER_STAGE_COUNT)
-        buffer->shaders[stage] = object ? object->shaders[stage] : NULL;
+        buffer->shaders[stage] = object ? object->shaders[stage] : nullptr;
 }
 
 static inline BoundSet *bound_set(CommandBuffer *buffer, Point point, uint32_t index) {
     Bindings *bindings = &buffer->bindings[point];
     while (UNLIKELY(index >= bindings->sets.count))
-        if (index >= MAX_SETS || !VEC_PUSH(bindings->sets, (BoundSet){0}))
-            return NULL;
+        if (index >= MAX_SETS || !VEC_PUSH(bindings->sets, (BoundSet){}))
+            return nullptr;
     return &bindings->sets.items[index];
 }
 
@@ -143,7 +143,7 @@ static void take_dynamic_offsets(BoundSet *bound, const uint32_t *offsets, uint3
     uint32_t count = bound->layout->dynamic_count;
     bound->dynamic_offsets.count = 0;
     if (count > available || !VEC_RESERVE(bound->dynamic_offsets, count)) {
-        bound->layout = NULL;
+        bound->layout = nullptr;
         return;
     }
     memcpy(bound->dynamic_offsets.items, offsets, count * sizeof *offsets);
@@ -160,11 +160,11 @@ void bind_sets(CommandBuffer *buffer, PointMask points, uint32_t first, uint32_t
             BoundSet *bound = bound_set(buffer, point, first + i);
             if (!bound)
                 continue;
-            bound->layout = set ? set->layout : NULL;
+            bound->layout = set ? set->layout : nullptr;
             bound->set = set;
             bound->address = 0;
             if (dynamic)
-                take_dynamic_offsets(bound, offsets ? offsets + used : NULL,
+                take_dynamic_offsets(bound, offsets ? offsets + used : nullptr,
                                      offsets ? offset_count - used : 0);
         }
         used += MIN(dynamic, offset_count - used);
@@ -173,7 +173,7 @@ void bind_sets(CommandBuffer *buffer, PointMask points, uint32_t first, uint32_t
 
 static const SetLayout *set_layout(CommandBuffer *buffer, VkPipelineLayout handle, uint32_t set) {
     const PipelineLayout *layout = FIND(buffer->device->pipeline_layouts, handle);
-    return layout && set < MAX_SETS ? layout->sets[set] : NULL;
+    return layout && set < MAX_SETS ? layout->sets[set] : nullptr;
 }
 
 void bind_descriptor_offsets(CommandBuffer *buffer, PointMask points, VkPipelineLayout layout,
@@ -184,8 +184,8 @@ void bind_descriptor_offsets(CommandBuffer *buffer, PointMask points, VkPipeline
         for (uint32_t i = 0; i < count && (bound = bound_set(buffer, point, first + i)); i++) {
             VkDeviceAddress start =
                 indices[i] < MAX_DESCRIPTOR_BUFFERS ? buffer->descriptor_buffers[indices[i]] : 0;
-            bound->layout = start ? set_layout(buffer, layout, first + i) : NULL;
-            bound->set = NULL;
+            bound->layout = start ? set_layout(buffer, layout, first + i) : nullptr;
+            bound->set = nullptr;
             bound->address = start + offsets[i];
         }
     }
@@ -195,12 +195,12 @@ WriteTarget push_target(CommandBuffer *buffer, Point point, VkPipelineLayout han
     const SetLayout *layout = set_layout(buffer, handle, set);
     BoundSet *bound = bound_set(buffer, point, set);
     if (!bound)
-        return (WriteTarget){0};
+        return (WriteTarget){};
     if (bound->layout != layout || bound->set || bound->address) {
         descriptors_restart(&bound->pushed, layout ? layout->descriptor_count : 0);
         bound->layout = layout;
-        bound->set = NULL;
+        bound->set = nullptr;
         bound->address = 0;
     }
-    return (WriteTarget){layout, &bound->pushed, NULL};
+    return (WriteTarget){layout, &bound->pushed, nullptr};
 }

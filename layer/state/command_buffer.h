@@ -24,8 +24,8 @@ static inline PointMask points_of_stages(VkShaderStageFlags stages) {
 }
 
 typedef struct {
-    const SetLayout *layout; // NULL if nothing is bound.
-    DescriptorSet *set;      // NULL for push descriptors and descriptor buffers.
+    const SetLayout *layout; // Null if nothing is bound.
+    DescriptorSet *set;      // Null for push descriptors and descriptor buffers.
     VkDeviceAddress address; // In a descriptor buffer, or 0.
     Descriptors pushed;
     VEC(uint32_t) dynamic_offsets;
@@ -33,7 +33,7 @@ typedef struct {
 
 typedef struct {
     VEC(BoundSet) sets;
-    _Alignas(8) uint8_t push[PLAN_MAX_PUSH_BYTES];
+    alignas(8) uint8_t push[PLAN_MAX_PUSH_BYTES];
 } Bindings;
 
 typedef struct CommandBuffer CommandBuffer;
@@ -52,7 +52,7 @@ typedef struct {
 struct CommandBuffer {
     Object object;
     Device *device;
-    Log *log; // NULL if memory ran out: the command buffer is then not tracked.
+    Log *log; // Null if memory ran out: the command buffer is then not tracked.
     CommandPool *pool;
     VkCommandBuffer handle;
     bool is_secondary;
@@ -63,7 +63,7 @@ struct CommandBuffer {
     Shader *shaders[SHADER_STAGE_COUNT];
     Bindings bindings[POINT_COUNT];
     VkDeviceAddress descriptor_buffers[MAX_DESCRIPTOR_BUFFERS];
-    struct Graphics *graphics;     // NULL until it records some.
+    struct Graphics *graphics;     // Null until it records some.
     struct Recording *recording;   // Of active/steer/,
     struct Breakpoint *breakpoint; // as is this.
     CommandBuffer *prev, *next;
@@ -76,10 +76,10 @@ void command_pool_create(Device *device, VkCommandPool handle, const VkCommandPo
 void command_buffers_allocate(Device *device, const VkCommandBufferAllocateInfo *info,
                               const VkCommandBuffer *handles);
 
-// NULL if it is not tracked.
+// Null if it is not tracked.
 static inline CommandBuffer *command_buffer_find(Device *device, VkCommandBuffer handle) {
     CommandBuffer *buffer = FIND(device->command_buffers, handle);
-    return LIKELY(buffer && buffer->log) ? buffer : NULL;
+    return LIKELY(buffer && buffer->log) ? buffer : nullptr;
 }
 
 void command_buffer_begin(CommandBuffer *buffer, const VkCommandBufferBeginInfo *info);

@@ -50,7 +50,7 @@ Range resource_relative(const ResourceInfo *resource, Range range) {
     uint64_t end =
         MIN((range.begin & ADDRESS_MASK) + (range.end - range.begin), resource->range.end);
     return begin < end ? (Range){begin - resource->range.begin, end - resource->range.begin}
-                       : (Range){0};
+                       : (Range){};
 }
 
 void resource_print_part(FILE *file, const ResourceInfo *resource, Range range) {
@@ -104,14 +104,14 @@ void resource_write_json(Json *json, const char *key, const ResourceInfo *resour
 }
 
 static char *command_buffer_name(Device *device, const CommandRef *ref) {
-    const Object *buffer = ref->log ? FIND(device->command_buffers, ref->log->handle) : NULL;
-    return buffer ? handles_copy_name(&device->command_buffers, buffer) : NULL;
+    const Object *buffer = ref->log ? FIND(device->command_buffers, ref->log->handle) : nullptr;
+    return buffer ? handles_copy_name(&device->command_buffers, buffer) : nullptr;
 }
 
 void command_print(FILE *file, Device *device, const CommandRef *ref) {
     const Command *command = command_of(ref);
-    const Shader *shader = command ? command_shader(command) : NULL;
-    char *label = command ? log_label_text(ref->log, command->label) : NULL;
+    const Shader *shader = command ? command_shader(command) : nullptr;
+    char *label = command ? log_label_text(ref->log, command->label) : nullptr;
     char *buffer = command_buffer_name(device, ref);
     fputs(command ? command->name : "a command that has since been reset", file);
     if (label)

@@ -5,7 +5,7 @@
 
 // A resource as it was. `handle` is 0 if it had been destroyed.
 typedef struct {
-    char *name; // The caller frees it. NULL if it has none.
+    char *name; // The caller frees it. Null if it has none.
     uint64_t handle;
     Range range;
     ImageShape shape;
@@ -27,7 +27,7 @@ void resource_print_address(FILE *file, const ResourceInfo *resource, uint64_t a
 void resource_write_json(Json *json, const char *key, const ResourceInfo *resource, Range range);
 
 static inline const Command *command_of(const CommandRef *ref) {
-    return ref->log ? &ref->log->commands.items[ref->index] : NULL;
+    return ref->log ? &ref->log->commands.items[ref->index] : nullptr;
 }
 
 // As in `vkCmdDispatch "blur" (shader blur.comp), command 3 of submission 2 on queue 0`.

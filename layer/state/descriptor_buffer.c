@@ -13,9 +13,9 @@ typedef struct KnownDescriptor {
 
 static Descriptor from_address(Device *device, const VkDescriptorAddressInfoEXT *info,
                                bool has_texels) {
-    const Resource *buffer = info ? pointers_find(device, info->address) : NULL;
+    const Resource *buffer = info ? pointers_find(device, info->address) : nullptr;
     if (!buffer)
-        return (Descriptor){0};
+        return (Descriptor){};
     Descriptor descriptor =
         buffer_descriptor(buffer, info->address - buffer->device_address, info->range);
     if (buffer->shares_device_addresses && buffer->memory) // It may be a longer alias's.

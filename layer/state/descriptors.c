@@ -46,8 +46,8 @@ void descriptors_init(Device *device) {
     handles_init(&device->pipeline_layouts, (ObjectType){sizeof(PipelineLayout)});
     handles_init(&device->templates, (ObjectType){sizeof(UpdateTemplate), 0, release_template});
     handles_init(&device->descriptor_pools, (ObjectType){sizeof(DescriptorPool), 0, empty_pool});
-    shards_init(&device->descriptor_sets,
-                (ObjectType){sizeof(DescriptorSet), sizeof(Descriptors), NULL, free_descriptors});
+    shards_init(&device->descriptor_sets, (ObjectType){sizeof(DescriptorSet), sizeof(Descriptors),
+                                                       nullptr, free_descriptors});
 }
 
 void descriptors_free(Device *device) {
@@ -79,7 +79,7 @@ static const SetLayout *share_layout(Device *device, SetLayout *layout) {
     HASH_FIND(hh, device->known_layouts, &layout->descriptor_count, key_bytes, found);
     if (!found) {
         HASH_ADD(hh, device->known_layouts, descriptor_count, key_bytes, layout);
-        found = layout->hh.tbl ? layout : NULL;
+        found = layout->hh.tbl ? layout : nullptr;
     }
     lock_release(&device->lock);
     if (found != layout)
@@ -107,7 +107,7 @@ void set_layout_create(Device *device, VkDescriptorSetLayout handle,
         CHAINED(info, DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO);
     SetLayoutHandle *object = CREATE(device->set_layouts, handle);
     SetLayout *layout =
-        object ? mem_new(1, sizeof *layout + info->bindingCount * sizeof(LayoutBinding)) : NULL;
+        object ? mem_new(1, sizeof *layout + info->bindingCount * sizeof(LayoutBinding)) : nullptr;
     if (!layout)
         return;
     layout->binding_count = info->bindingCount;
@@ -137,7 +137,7 @@ void set_layout_create(Device *device, VkDescriptorSetLayout handle,
 
 static const SetLayout *find_layout(Device *device, VkDescriptorSetLayout handle) {
     const SetLayoutHandle *object = FIND(device->set_layouts, handle);
-    return object ? object->layout : NULL;
+    return object ? object->layout : nullptr;
 }
 
 void pipeline_layout_create(Device *device, VkPipelineLayout handle,
@@ -181,7 +181,7 @@ void descriptors_restart(Descriptors *descriptors, uint32_t count) {
     } else if (VEC_RESERVE(*descriptors, count)) {
         descriptors->count = count;
         for (uint32_t i = 0; i < count; i++)
-            descriptors->items[i].resource = NULL;
+            descriptors->items[i].resource = nullptr;
     }
 }
 
@@ -193,7 +193,7 @@ void descriptor_sets_allocate(Device *device, const VkDescriptorSetAllocateInfo 
     HandleTable *shard = shards_own(&device->descriptor_sets);
     for (uint32_t i = 0; pool && i < info->descriptorSetCount; i++) {
         const SetLayout *layout = find_layout(device, info->pSetLayouts[i]);
-        DescriptorSet *set = layout ? CREATE(*shard, handles[i]) : NULL;
+        DescriptorSet *set = layout ? CREATE(*shard, handles[i]) : nullptr;
         if (!set)
             continue;
         uint32_t count = layout->descriptor_count;
@@ -226,7 +226,8 @@ void descriptor_set_free(Device *device, VkDescriptorSet handle) {
 // run here. [descriptors-sets-updates-consecutive]
 static inline uint32_t find_run(const WriteTarget *target, uint32_t number, uint32_t element,
                                 uint32_t *count) {
-    const LayoutBinding *binding = target->layout ? layout_binding(target->layout, number) : NULL;
+    const LayoutBinding *binding =
+        target->layout ? layout_binding(target->layout, number) : nullptr;
     if (!binding || binding->type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK)
         return *count = 0;
     uint64_t first = MIN((uint64_t)binding->first + element, target->descriptors->count);
@@ -277,9 +278,9 @@ static inline void read_descriptor(Device *device, Source source, const char *da
         source == SOURCE_IMAGE ? &device->image_views : &device->buffer_views, view);
 }
 
-static ALWAYS_INLINE void write_entry(Device *device, const WriteTarget *target,
-                                      const VkDescriptorUpdateTemplateEntry *entry,
-                                      const char *data) {
+[[gnu::always_inline]] static inline void write_entry(Device *device, const WriteTarget *target,
+                                                      const VkDescriptorUpdateTemplateEntry *entry,
+                                                      const char *data) {
     Source source = data ? source_of(entry->descriptorType) : SOURCE_NONE;
     uint32_t count = entry->descriptorCount;
     uint32_t first = find_run(target, entry->dstBinding, entry->dstArrayElement, &count);
@@ -288,7 +289,7 @@ static ALWAYS_INLINE void write_entry(Device *device, const WriteTarget *target,
         Descriptor *place =
             UNLIKELY(has_wildcards(target)) ? &mirrored : &target->descriptors->items[first + i];
         if (source == SOURCE_NONE)
-            *place = (Descriptor){0};
+            *place = (Descriptor){};
         else
             read_descriptor(device, source, data + entry->offset + i * entry->stride, place);
         if (UNLIKELY(place == &mirrored))

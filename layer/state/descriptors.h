@@ -92,7 +92,7 @@ void descriptors_restart(Descriptors *descriptors, uint32_t count);
 
 // Where writes go: a set, or the push descriptors of a command buffer.
 typedef struct {
-    const SetLayout *layout; // NULL to drop the writes.
+    const SetLayout *layout; // Null to drop the writes.
     Descriptors *descriptors;
     DescriptorSet *set;
 } WriteTarget;
@@ -101,7 +101,7 @@ static inline WriteTarget set_target(Device *device, VkDescriptorSet handle) {
     DescriptorSet *set = descriptor_set_find(device, handle);
     if (set)
         prefetch_follower(set);
-    return set ? (WriteTarget){set->layout, &set->descriptors, set} : (WriteTarget){0};
+    return set ? (WriteTarget){set->layout, &set->descriptors, set} : (WriteTarget){};
 }
 
 void descriptors_write(Device *device, const WriteTarget *target,
@@ -112,7 +112,7 @@ void descriptors_copy(Device *device, const VkCopyDescriptorSet *copy);
 
 const LayoutBinding *layout_search(const SetLayout *layout, uint32_t number);
 
-// NULL if the layout has no such binding.
+// Null if the layout has no such binding.
 static inline const LayoutBinding *layout_binding(const SetLayout *layout, uint32_t number) {
     if (LIKELY(number < layout->binding_count && layout->bindings[number].number == number))
         return &layout->bindings[number];

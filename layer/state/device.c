@@ -5,10 +5,10 @@
 #include "state/replay.h"
 #include "state/transfers.h"
 
-Device *device_create(void) {
+Device *device_create() {
     Device *device = NEW(Device);
     if (!device)
-        return NULL;
+        return nullptr;
     lock_init(&device->lock);
     lock_init(&device->memory_lock);
     device->engine.on_hazard = replay_collect_hazard;

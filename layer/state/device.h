@@ -9,7 +9,7 @@
 #include "state/repeats.h"
 #include "sync/engine.h"
 
-// The next layer's functions; NULL where it has none. A core name falls back on its aliases.
+// The next layer's functions; null where it has none. A core name falls back on its aliases.
 typedef struct {
 #define X(name) PFN_vk##name name;
     DEVICE_COMMANDS(X)
@@ -69,11 +69,11 @@ struct Device {
     bool has_statistics; // The layer enabled those of pipeline executables.
     Cores cores;
     VEC(Listener) listeners;
-    struct Instrument *instrument; // NULL unless work is timed or observed on the device.
-    struct Steering *steering;     // NULL in report mode.
+    struct Instrument *instrument; // Null unless work is timed or observed on the device.
+    struct Steering *steering;     // Null in report mode.
     void (*release_recording)(struct Recording *recording);
     void (*release_breakpoint)(struct Breakpoint *breakpoint);
-    struct DeviceObserver *observer; // NULL under static tracking.
+    struct DeviceObserver *observer; // Null under static tracking.
     DeviceFunctions next;
 
     HandleTable memories, buffers, images, buffer_views, image_views, swapchains;
@@ -122,7 +122,7 @@ struct Device {
     const char *doubt;
 };
 
-Device *device_create(void); // NULL if memory ran out.
+Device *device_create(); // Null if memory ran out.
 void device_destroy(Device *device);
 
 // Under `lock`.

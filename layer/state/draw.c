@@ -9,10 +9,10 @@ Graphics *graphics_of(CommandBuffer *buffer) {
 
 void graphics_unbind(Graphics *graphics) {
     for (uint32_t i = 0; i < MAX_VERTEX_BINDINGS; i++)
-        graphics->vertex_buffers[i].resource = NULL;
-    graphics->index_buffer.resource = NULL;
+        graphics->vertex_buffers[i].resource = nullptr;
+    graphics->index_buffer.resource = nullptr;
     graphics->input.mask = graphics->attachments.count = 0;
-    graphics->pass = NULL;
+    graphics->pass = nullptr;
 }
 
 void graphics_free(Graphics *graphics) {
@@ -38,7 +38,7 @@ void bind_vertex_input(CommandBuffer *buffer, const VertexInput *input, bool kee
 void set_vertex_input(CommandBuffer *buffer, uint32_t binding_count,
                       const VkVertexInputBindingDescription2EXT *bindings, uint32_t attribute_count,
                       const VkVertexInputAttributeDescription2EXT *attributes) {
-    VertexInput input = {0};
+    VertexInput input = {};
     for (uint32_t i = 0; i < binding_count; i++) {
         bool per_instance = bindings[i].inputRate == VK_VERTEX_INPUT_RATE_INSTANCE;
         if (bindings[i].binding < MAX_VERTEX_BINDINGS)
@@ -137,6 +137,6 @@ void record_draw(CommandBuffer *buffer, Call call, const Draw *draw) {
     if (command->shader)
         command->shader_serial = command->shader->serial;
     else
-        record_shader(buffer, command, NULL, &inputs);
+        record_shader(buffer, command, nullptr, &inputs);
     record_shaders_end(buffer->log, command);
 }

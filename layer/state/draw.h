@@ -28,7 +28,7 @@ typedef struct Graphics {
     uint32_t subpass;
 } Graphics;
 
-Graphics *graphics_of(CommandBuffer *buffer); // NULL if memory ran out.
+Graphics *graphics_of(CommandBuffer *buffer); // Null if memory ran out.
 void graphics_unbind(Graphics *graphics);
 void graphics_free(Graphics *graphics);
 
@@ -36,7 +36,7 @@ void bind_vertex_input(CommandBuffer *buffer, const VertexInput *input, bool kee
 void set_vertex_input(CommandBuffer *buffer, uint32_t binding_count,
                       const VkVertexInputBindingDescription2EXT *bindings, uint32_t attribute_count,
                       const VkVertexInputAttributeDescription2EXT *attributes);
-// `sizes` and `strides` may be NULL.
+// `sizes` and `strides` may be null.
 void bind_vertex_buffers(CommandBuffer *buffer, uint32_t first, uint32_t count,
                          const VkBuffer *buffers, const VkDeviceSize *offsets,
                          const VkDeviceSize *sizes, const VkDeviceSize *strides);

@@ -77,7 +77,7 @@ static Planar planar(VkFormat format) {
     }
     if (format >= F(G8_B8R8_2PLANE_444_UNORM) && format <= F(G16_B16R16_2PLANE_444_UNORM))
         return (Planar){2, format == F(G8_B8R8_2PLANE_444_UNORM) ? 1 : 2, 0, 0};
-    return (Planar){0};
+    return (Planar){};
 }
 
 VkImageAspectFlags format_aspects(VkFormat format) {

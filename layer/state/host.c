@@ -41,7 +41,7 @@ static void narrow(Clock *common, const Signal *signal, bool is_first) {
 
 void host_saw_signals(Device *device, const HostCall *call, const void *handles,
                       const uint64_t *values, uint32_t count, bool any) {
-    Clock common = {0};
+    Clock common = {};
     lock_acquire(&device->lock);
     for (uint32_t i = 0; i < count; i++) {
         uint64_t handle;
@@ -69,7 +69,7 @@ void host_saw_idle(Device *device, const HostCall *call, Queue *only) {
     VEC_EACH (queue, device->queue_list) {
         Batch *batch = !only || *queue == only
                            ? batch_begin(*queue, BATCH_WORK, (Call){call->name, call->site})
-                           : NULL;
+                           : nullptr;
         if (!batch)
             continue;
         batch_add_signal(batch, &(*queue)->idle, 0, VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT);
@@ -83,7 +83,7 @@ void host_saw_event(Device *device, VkEvent handle) {
     const Event *event = FIND(device->events, handle);
     if (!event)
         return;
-    Clock clock = {0};
+    Clock clock = {};
     lock_acquire(&device->lock);
     if (device->hold_batches) // Which of them set the event shows only when they are analysed.
         queues_release_held(device);
@@ -91,7 +91,7 @@ void host_saw_event(Device *device, VkEvent handle) {
     learn(device, &clock, 0);
     if (device->parked_count && !event->state.timeline)
         device_doubt(device, UINT64_MAX, "the host polled an event that unanalysed work sets");
-    finish(device, NULL);
+    finish(device, nullptr);
     VEC_FREE(clock);
 }
 
@@ -102,14 +102,14 @@ void host_signal(Device *device, VkSemaphore handle, uint64_t value) {
     lock_acquire(&device->lock);
     semaphore_signal(semaphore, value, &device->host,
                      (Notice){NOTICE_SIGNAL, .scope = scope_full()});
-    finish(device, NULL);
+    finish(device, nullptr);
 }
 
 void host_reset_event(Device *device, VkEvent handle) {
     Event *event = FIND(device->events, handle);
     lock_acquire(&device->lock);
     if (event)
-        event->state.timeline = NULL;
+        event->state.timeline = nullptr;
     lock_release(&device->lock);
 }
 

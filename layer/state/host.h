@@ -3,10 +3,10 @@
 
 #include "state/queue.h"
 
-// The host saw all, or `any`, of the semaphores reach their values. `values` is NULL for fences.
+// The host saw all, or `any`, of the semaphores reach their values. `values` is null for fences.
 void host_saw_signals(Device *device, const HostCall *call, const void *handles,
                       const uint64_t *values, uint32_t count, bool any);
-// `only` is NULL for all queues.
+// `only` is null for all queues.
 void host_saw_idle(Device *device, const HostCall *call, Queue *only);
 void host_saw_event(Device *device, VkEvent handle);
 

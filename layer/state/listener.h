@@ -23,11 +23,11 @@ typedef struct {
 
 // A command as it was executed.
 typedef struct {
-    const Log *log; // NULL if the command buffer has been reset since.
+    const Log *log; // Null if the command buffer has been reset since.
     uint32_t index;
     uint64_t position;
     uint64_t submission; // 0 if too long ago.
-    const Queue *queue;  // NULL for the host and the presentation engine.
+    const Queue *queue;  // Null for the host and the presentation engine.
 } CommandRef;
 
 typedef enum {
@@ -38,7 +38,7 @@ typedef enum {
     NOTICE_REPEAT,        // batch, execution; in place of its hazards. See state/repeats.h.
     NOTICE_HAZARDS,       // command, hazards
     NOTICE_UNRESOLVED,    // command
-    NOTICE_SIGNAL,        // batch (NULL for the host or an acquire), scope, signal, previous_signal
+    NOTICE_SIGNAL,        // batch (null for the host or an acquire), scope, signal, previous_signal
     NOTICE_BATCH_END,     // batch
     NOTICE_HOST_SAW,      // signal: it has happened
     NOTICE_HOST_WAITED,   // host_call; after the NOTICE_HOST_SAW that it led to

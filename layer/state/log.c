@@ -15,7 +15,7 @@ const char *command_kind_name(CommandKind kind) {
 }
 
 char *log_label_text(const Log *log, uint32_t label) {
-    char *text = NULL;
+    char *text = nullptr;
     for (uint32_t depth = 0; label && depth < MAX_LABEL_DEPTH; depth++) {
         const Label *outer = &log->labels.items[label - 1];
         char *inner = text;
@@ -58,7 +58,7 @@ static void free_contents(Log *log) {
 }
 
 static Log *take_log(Device *device, VkCommandBuffer handle) {
-    Log *log = NULL;
+    Log *log = nullptr;
     if (device->spare_logs.count) {
         log = device->spare_logs.items[--device->spare_logs.count];
     } else if (VEC_RESERVE(device->logs, 1) && (log = NEW(Log))) {

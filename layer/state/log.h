@@ -38,7 +38,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    const char *unresolved; // Static text: why some accesses are missing. NULL if none is.
+    const char *unresolved; // Static text: why some accesses are missing. Null if none is.
     Shader *shader;         // Use command_shader().
     uint32_t shader_serial;
     uint32_t first, count;
@@ -77,7 +77,7 @@ typedef struct LayoutBinding LayoutBinding;
 typedef struct {
     PlanTouch touch;
     const LayoutBinding *binding;
-    DescriptorSet *set;          // NULL for a descriptor buffer,
+    DescriptorSet *set;          // Null for a descriptor buffer,
     VkDeviceAddress set_address; // which has this.
     uint32_t command;
     uint32_t recorded_first, recorded_count; // The command's other accesses.
@@ -90,7 +90,7 @@ typedef struct {
     uint32_t command;
     uint32_t first, count;
     const char *unresolved;
-    const char *unobserved; // Static text: why the prediction stands after all. Else NULL.
+    const char *unobserved; // Static text: why the prediction stands after all. Else null.
     const char *omission;   // Likewise, for a part of it.
 } Observation;
 
@@ -125,7 +125,7 @@ static inline uint64_t log_origin(const Log *log, uint32_t index) {
 }
 
 const char *command_kind_name(CommandKind kind);
-// "outer / inner", to be freed by the caller. NULL outside all labels.
+// "outer / inner", to be freed by the caller. Null outside all labels.
 char *log_label_text(const Log *log, uint32_t label);
 // Whether a glob of the list matches the label or one around it.
 bool log_label_matches(const Log *log, uint32_t label, const char *patterns);
@@ -133,18 +133,18 @@ bool log_label_matches(const Log *log, uint32_t label, const char *patterns);
 // These take the device's lock.
 Log *log_create(Device *device, VkCommandBuffer handle);
 void log_release(Device *device, Log *log);
-// An empty log: the same one, unless parked work may still need that. NULL if memory ran out.
+// An empty log: the same one, unless parked work may still need that. Null if memory ran out.
 Log *log_restart(Device *device, Log *log);
 // These need it held.
 void log_clear(Log *log);
 void logs_release_held(Device *device, uint64_t oldest_parked); // A Batch.order.
 void logs_free(Device *device);
 
-// Adds a command with no accesses or dependencies yet. NULL if memory ran out.
+// Adds a command with no accesses or dependencies yet. Null if memory ran out.
 static inline Command *log_add(Log *log, CommandKind kind, Call call, uint32_t label,
                                uint8_t flags) {
     if (!VEC_RESERVE(log->commands, 1))
-        return NULL;
+        return nullptr;
     Command *command = &log->commands.items[log->commands.count++];
     *command =
         (Command){.name = call.name,
@@ -156,11 +156,11 @@ static inline Command *log_add(Log *log, CommandKind kind, Call call, uint32_t l
     return command;
 }
 
-// Room for `bytes` at `*index`, or NULL.
+// Room for `bytes` at `*index`, or null.
 static inline void *log_add_payload(Log *log, size_t bytes, uint32_t *index) {
     uint64_t words = (bytes + sizeof(uint64_t) - 1) / sizeof(uint64_t);
     if (!VEC_RESERVE(log->payload, words))
-        return NULL;
+        return nullptr;
     *index = log->payload.count;
     log->payload.count += (uint32_t)words;
     return log->payload.items + *index;

@@ -45,7 +45,7 @@ static int compare_commands(const void *index, const void *item) {
 static const Observation *find_displaced(const Log *log, uint32_t index) {
     return log->displaced.count ? bsearch(&index, log->displaced.items, log->displaced.count,
                                           sizeof(Observation), compare_commands)
-                                : NULL;
+                                : nullptr;
 }
 
 Command log_predicted(const Log *log, uint32_t index) {
@@ -58,5 +58,5 @@ Command log_predicted(const Log *log, uint32_t index) {
 
 const char *log_unobserved(const Log *log, uint32_t index) {
     const Observation *kept = find_displaced(log, index);
-    return !kept ? NULL : kept->unobserved ? kept->unobserved : kept->omission;
+    return !kept ? nullptr : kept->unobserved ? kept->unobserved : kept->omission;
 }

@@ -10,5 +10,5 @@ void log_restore_predictions(Log *log);
 
 // The command with its predicted accesses, whichever it has now.
 Command log_predicted(const Log *log, uint32_t index);
-// Why the dispatch, or a part of it, was not observed. NULL if it was, or had no need to be.
+// Why the dispatch, or a part of it, was not observed. Null if it was, or had no need to be.
 const char *log_unobserved(const Log *log, uint32_t index);

@@ -11,12 +11,12 @@ Log *outside_begin(Device *device, Call call) {
     if (!device->outside)
         device->outside = timeline_create(&device->engine.timelines);
     if (!log || !device->outside)
-        return NULL;
+        return nullptr;
     if (log->commands.count >= MAX_REMEMBERED)
         log_clear(log);
     if (!log->first_position)
         log->first_position = device->engine.position + 1;
-    return log_add(log, COMMAND_OUTSIDE, call, 0, 0) ? log : NULL;
+    return log_add(log, COMMAND_OUTSIDE, call, 0, 0) ? log : nullptr;
 }
 
 static void finish(Device *device, const Clock *ordered, bool lasts) {
@@ -43,7 +43,7 @@ void outside_end_on_host(Device *device) {
 }
 
 void outside_present(Device *device, Call call, const Descriptor *image, const Clock *ordered) {
-    Log *log = descriptor_alive(image) ? outside_begin(device, call) : NULL;
+    Log *log = descriptor_alive(image) ? outside_begin(device, call) : nullptr;
     if (!log)
         return;
     AccessKind kind = exactly(CLASS_OUTSIDE_READ);

@@ -8,6 +8,6 @@ void outside_present(Device *device, Call call, const Descriptor *image, const C
 void outside_acquire(const Descriptor *image, Clock *released);
 
 // A host copy or transition: add its accesses, of the CLASS_OUTSIDE_* classes, to the log between
-// these two calls. The first returns NULL if memory ran out.
+// these two calls. The first returns null if memory ran out.
 Log *outside_begin(Device *device, Call call);
 void outside_end_on_host(Device *device);

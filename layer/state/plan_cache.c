@@ -40,7 +40,7 @@ static void remember(CachedPlan **entry, const Analysis *analysis, const PlanInp
     size_t bytes = sizeof(CachedPlan) + count * sizeof *touches + push_bytes;
     if (!*entry || (*entry)->bytes < bytes) {
         free(*entry);
-        if (!(*entry = mem_resize(NULL, bytes)))
+        if (!(*entry = mem_resize(nullptr, bytes)))
             return;
         (*entry)->bytes = (uint32_t)bytes;
     }

@@ -22,7 +22,7 @@ static Resource **find_import(const Resource *buffer) {
     VEC_EACH (import, buffer->device->overlapping_imports)
         if (*import == buffer)
             return import;
-    return NULL;
+    return nullptr;
 }
 
 static void note_sharing(Resource *buffer, const Resource *other) {
@@ -98,7 +98,7 @@ void pointers_remove(Resource *buffer) {
 const Resource *pointers_find(Device *device, VkDeviceAddress address) {
     RangeCursor at = range_map_seek(&device->pointers, address);
     const Segment *segment = range_cursor_item(&at);
-    return segment && segment->range.begin <= address ? segment->buffer : NULL;
+    return segment && segment->range.begin <= address ? segment->buffer : nullptr;
 }
 
 // Of the imports that hold the pointer, the one in which a shader can go furthest.
@@ -134,7 +134,7 @@ const PointerTarget *pointer_target(Device *device, PointerCache *cache, VkDevic
                !target->whole.resource->shares_device_addresses))
         return target;
     *target = pointer_look_up(device, pointer);
-    return target->whole.resource ? target : NULL;
+    return target->whole.resource ? target : nullptr;
 }
 
 bool buffer_read_mapped(const Resource *buffer, uint64_t offset, void *bytes, size_t count) {

@@ -23,7 +23,7 @@ PointerTarget pointer_look_up(Device *device, VkDeviceAddress pointer);
 // Recent answers, so that recording rarely needs the lock. Free it with free().
 typedef PointerTarget *PointerCache;
 
-// NULL if there is no buffer. The result lies in the cache or in `scratch`, until the next call.
+// Null if there is no buffer. The result lies in the cache or in `scratch`, until the next call.
 const PointerTarget *pointer_target(Device *device, PointerCache *cache, VkDeviceAddress pointer,
                                     PointerTarget *scratch);
 

@@ -38,7 +38,7 @@ void queues_free(Device *device) {
 
 void queue_create(Device *device, VkQueue handle, uint32_t family, VkDeviceQueueCreateFlags flags) {
     lock_acquire(&device->lock);
-    Queue *queue = FIND(device->queues, handle) ? NULL : CREATE(device->queues, handle);
+    Queue *queue = FIND(device->queues, handle) ? nullptr : CREATE(device->queues, handle);
     if (queue) {
         queue->device = queue->idle.device = device;
         queue->idle.object.handle = HANDLE_VALUE(handle);
@@ -56,13 +56,13 @@ void queue_create(Device *device, VkQueue handle, uint32_t family, VkDeviceQueue
 
 Batch *batch_begin(Queue *queue, BatchKind kind, Call call) {
     if (!queue || !queue->timeline)
-        return NULL;
+        return nullptr;
     Device *device = queue->device;
     Batch *batch = queue->spare;
     if (batch)
         queue->spare = batch->next;
     else if (!(batch = NEW(Batch)))
-        return NULL;
+        return nullptr;
     batch->queue = queue;
     batch->kind = kind;
     batch->call = call;
@@ -111,14 +111,14 @@ void batch_add_signal(Batch *batch, Semaphore *semaphore, uint64_t value,
 }
 
 void batch_add_commands(Batch *batch, VkCommandBuffer handle) {
-    CommandBuffer *buffer = batch ? command_buffer_find(batch->queue->device, handle) : NULL;
+    CommandBuffer *buffer = batch ? command_buffer_find(batch->queue->device, handle) : nullptr;
     if (buffer && VEC_PUSH(batch->logs, buffer->log))
         log_resolve_late(buffer->device, buffer->log);
 }
 
 void batch_add_image(Batch *batch, VkSwapchainKHR handle, uint32_t index) {
-    Device *device = batch ? batch->queue->device : NULL;
-    Swapchain *swapchain = device ? FIND(device->swapchains, handle) : NULL;
+    Device *device = batch ? batch->queue->device : nullptr;
+    Swapchain *swapchain = device ? FIND(device->swapchains, handle) : nullptr;
     if (!swapchain || index >= swapchain->images.count)
         return;
     swapchain->queue = batch->queue;
@@ -217,7 +217,7 @@ static bool is_ready(const Batch *batch) {
 }
 
 static const Batch *oldest_parked(const Device *device) {
-    const Batch *oldest = NULL;
+    const Batch *oldest = nullptr;
     VEC_EACH (queue, device->queue_list) {
         const Batch *batch = (*queue)->parked;
         if (batch && (!oldest || batch->order < oldest->order))
@@ -252,7 +252,7 @@ static const Batch *first_signaller(const Queue *queue, const Semaphore *semapho
                 return batch;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 // Recurses through queues_force_signal(), once for each queue at most.
@@ -270,13 +270,13 @@ static void force_through(const Batch *last) { // NOLINT(misc-no-recursion)
 const Signal *queues_force_signal(Semaphore *semaphore,
                                   uint64_t value) { // NOLINT(misc-no-recursion)
     const Signal *known = semaphore_find(semaphore, value);
-    const Batch *best = NULL;
+    const Batch *best = nullptr;
     uint64_t lowest = known ? known->value : UINT64_MAX, signalled;
     if (!semaphore->device->parked_count || lowest <= value || known == &semaphore->past)
         return known;
     VEC_EACH (queue, semaphore->device->queue_list) {
         const Batch *batch = (*queue)->is_being_forced
-                                 ? NULL
+                                 ? nullptr
                                  : first_signaller(*queue, semaphore, value, &signalled);
         if (batch && signalled <= lowest) {
             best = batch;
@@ -296,7 +296,7 @@ void queues_force_all(Device *device) {
 }
 
 void queues_retire(Device *device) {
-    const Batch *oldest = device->parked_count ? oldest_parked(device) : NULL;
+    const Batch *oldest = device->parked_count ? oldest_parked(device) : nullptr;
     engine_retire(&device->engine, oldest ? &oldest->host : &device->host);
 }
 

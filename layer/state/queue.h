@@ -53,7 +53,7 @@ void queue_create(Device *device, VkQueue handle, uint32_t family, VkDeviceQueue
 
 // All that follows needs the device's lock.
 
-// NULL if memory ran out. The batch_add functions accept that, and unknown objects.
+// Null if memory ran out. The batch_add functions accept that, and unknown objects.
 Batch *batch_begin(Queue *queue, BatchKind kind, Call call);
 void batch_add_wait(Batch *batch, Semaphore *semaphore, uint64_t value,
                     VkPipelineStageFlags2 stages);
@@ -67,7 +67,7 @@ void batch_submit(Batch *batch);
 void queues_advance(Device *device);
 // The same on a device that holds its batches, though they may not have finished.
 void queues_release_held(Device *device);
-// Analyses what must have run for the semaphore to reach `value`. NULL if nothing signals it.
+// Analyses what must have run for the semaphore to reach `value`. Null if nothing signals it.
 const Signal *queues_force_signal(Semaphore *semaphore, uint64_t value);
 void queues_force_all(Device *device);
 // Lets the engine drop what every future batch is known to follow.

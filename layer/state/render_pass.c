@@ -151,7 +151,7 @@ static Masks transition_masks(const RenderPass *pass, uint32_t from, uint32_t to
     const VkAccessFlags2 reads = VK_ACCESS_INPUT_ATTACHMENT_READ_BIT |
                                  VK_ACCESS_COLOR_ATTACHMENT_READ_BIT |
                                  VK_ACCESS_DEPTH_STENCIL_ATTACHMENT_READ_BIT;
-    Masks masks = {0};
+    Masks masks = {};
     bool found = false;
     VEC_EACH (dependency, pass->dependencies) {
         if (dependency->from == from && dependency->to == to) {
@@ -242,7 +242,7 @@ void record_begin_render_pass(CommandBuffer *buffer, Call call, const VkRenderPa
     Graphics *graphics = graphics_of(buffer);
     const Framebuffer *framebuffer = FIND(device->framebuffers, info->framebuffer);
     if (graphics)
-        graphics->pass = framebuffer ? FIND(device->render_passes, info->renderPass) : NULL;
+        graphics->pass = framebuffer ? FIND(device->render_passes, info->renderPass) : nullptr;
     if (framebuffer && graphics && graphics->pass) {
         const VkRenderPassAttachmentBeginInfo *imageless =
             CHAINED(info, RENDER_PASS_ATTACHMENT_BEGIN_INFO);
@@ -275,7 +275,7 @@ void record_end_render_pass(CommandBuffer *buffer, Call call) {
     if (in_known_pass(buffer)) {
         record_operations(buffer, call, true);
         record_dependencies(buffer, call, true);
-        buffer->graphics->pass = NULL;
+        buffer->graphics->pass = nullptr;
     }
     buffer->command_flags &= ~COMMAND_IN_RENDER_PASS;
 }

@@ -11,7 +11,7 @@ void set_render_area(Graphics *graphics, VkRect2D area, uint32_t layers, uint32_
 
 Descriptor attachment_aspect(Descriptor view, VkImageAspectFlagBits aspect) {
     if (!descriptor_alive(&view) || !(format_aspects(view.resource->shape.format) & aspect))
-        return (Descriptor){0};
+        return (Descriptor){};
     if (aspect != VK_IMAGE_ASPECT_COLOR_BIT) // The view's own aspects are then ignored.
         view.subresources.plane_mask = plane_mask(view.resource->shape.planes, aspect);
     return view;
@@ -86,7 +86,7 @@ void record_begin_rendering(CommandBuffer *buffer, Call call, const VkRenderingI
     bool resumes = info->flags & VK_RENDERING_RESUMING_BIT;
     buffer->command_flags |= resumes ? COMMAND_IN_RENDER_PASS : 0;
     Graphics *graphics = graphics_of(buffer);
-    Command *command = graphics ? command_buffer_add(buffer, COMMAND_ATTACHMENTS, call) : NULL;
+    Command *command = graphics ? command_buffer_add(buffer, COMMAND_ATTACHMENTS, call) : nullptr;
     buffer->command_flags |= COMMAND_IN_RENDER_PASS;
     if (!command)
         return;
@@ -104,7 +104,7 @@ void record_end_rendering(CommandBuffer *buffer, Call call) {
     Graphics *graphics = buffer->graphics;
     if (graphics && graphics->suspends)
         return; // Until it is resumed, the pass still forbids other commands.
-    Command *command = graphics ? command_buffer_add(buffer, COMMAND_ATTACHMENTS, call) : NULL;
+    Command *command = graphics ? command_buffer_add(buffer, COMMAND_ATTACHMENTS, call) : nullptr;
     buffer->command_flags &= ~COMMAND_IN_RENDER_PASS;
     if (!command)
         return;

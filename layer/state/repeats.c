@@ -39,7 +39,8 @@ static bool hash_log(const Log *log, uint64_t *key) {
                                     (uint64_t)command->site << 32 | command->shader_serial,
                                     (uint64_t)command->count << 8 | command->flags));
         for (uint32_t i = command->first; i < command->first + command->count; i++) {
-            const Dependency *entry = command_is_work(command) ? NULL : &log->dependencies.items[i];
+            const Dependency *entry =
+                command_is_work(command) ? nullptr : &log->dependencies.items[i];
             hash = hash_mix(hash, entry ? blend(entry->range.begin, entry->range.end,
                                                 (uintptr_t)entry->scope, entry->flags)
                                         : hash_access(&log->accesses.items[i]));
@@ -49,7 +50,7 @@ static bool hash_log(const Log *log, uint64_t *key) {
     return true;
 }
 
-// NULL if it is new.
+// Null if it is new.
 static RepeatNote *find(Repeats *repeats) {
     uint64_t key = repeats->key;
     RepeatNote *repeat;
@@ -64,14 +65,14 @@ static RepeatNote *find(Repeats *repeats) {
         if (!repeat->hh.tbl)
             free(repeat);
     }
-    return NULL;
+    return nullptr;
 }
 
 void repeats_begin(Device *device, const Queue *queue, const Log *log) {
     Repeats *repeats = &device->repeats;
     const Engine *engine = &device->engine;
     if (LIKELY(!repeats->credit)) {
-        repeats->queue = NULL;
+        repeats->queue = nullptr;
         return;
     }
     if (engine_is_idle(engine)) {
@@ -83,7 +84,7 @@ void repeats_begin(Device *device, const Queue *queue, const Log *log) {
     if (repeats->queue != queue || repeats->end != engine->position ||
         repeats->wait_count != engine->wait_count || device->wildcard_mask || device->observer ||
         mem_failure_count() || !hash_log(log, &repeats->key)) {
-        repeats->queue = NULL;
+        repeats->queue = nullptr;
         return;
     }
     repeats->credit -= MIN(repeats->credit, log->commands.count);
@@ -116,5 +117,5 @@ void repeats_end(Device *device, uint32_t racy_commands) {
     }
     repeats->credit = MIN(repeats->credit + (uint64_t)racy_commands * CREDIT_PER_RACE, MAX_CREDIT);
     repeats->end = device->engine.position;
-    repeats->current = NULL;
+    repeats->current = nullptr;
 }

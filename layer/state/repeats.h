@@ -28,7 +28,7 @@ typedef struct {
     uint64_t counter_count;
     uint64_t credit; // The commands that may be hashed for the hazards so far.
     // Of the epoch.
-    const Queue *queue; // NULL if its executions have no names.
+    const Queue *queue; // Null if its executions have no names.
     uint64_t key, start, end, wait_count;
 } Repeats;
 

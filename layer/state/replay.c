@@ -21,7 +21,7 @@ void replay_report_hazards(Device *device, const CommandRef *command) {
 static inline void replay_work(Device *device, Timeline *timeline, const Log *log,
                                const Command *command, uint64_t origin) {
     uint32_t count = command->count;
-    const Access *accesses = count ? log->accesses.items + command->first : NULL;
+    const Access *accesses = count ? log->accesses.items + command->first : nullptr;
     if (UNLIKELY(device->wildcard_mask))
         accesses = wildcards_mirror_accesses(device, accesses, &count);
     engine_work(&device->engine, timeline, accesses, count, origin);
@@ -31,7 +31,7 @@ static inline void replay_barrier(Device *device, Timeline *timeline, const Log 
                                   const Command *command, const EventState *const *events,
                                   uint32_t event_count, uint64_t origin) {
     uint32_t count = command->count;
-    const Dependency *dependencies = count ? log->dependencies.items + command->first : NULL;
+    const Dependency *dependencies = count ? log->dependencies.items + command->first : nullptr;
     if (UNLIKELY(device->wildcard_mask))
         dependencies = wildcards_mirror_dependencies(device, dependencies, &count);
     engine_barrier(&device->engine, timeline, dependencies, count, events, event_count, origin);
@@ -58,7 +58,7 @@ static void replay_event(Device *device, Timeline *timeline, const Log *log, con
     } else {
         device->engine.position++;
         if (count)
-            data->events[0]->state.timeline = NULL;
+            data->events[0]->state.timeline = nullptr;
     }
 }
 
@@ -81,12 +81,12 @@ void replay_log(const Batch *batch, Log *log) {
         const Command *command = &log->commands.items[i];
         if (UNLIKELY(is_repeat) && command_is_work(command))
             engine_work_unchecked(&device->engine, timeline,
-                                  command->count ? log->accesses.items + command->first : NULL,
+                                  command->count ? log->accesses.items + command->first : nullptr,
                                   command->count, log_origin(log, i));
         else if (command_is_work(command))
             replay_work(device, timeline, log, command, log_origin(log, i));
         else if (LIKELY(command->kind == COMMAND_BARRIER))
-            replay_barrier(device, timeline, log, command, NULL, 0, log_origin(log, i));
+            replay_barrier(device, timeline, log, command, nullptr, 0, log_origin(log, i));
         else
             replay_event(device, timeline, log, command, log_origin(log, i));
         if (LIKELY(!device->hazards.count && !command->unresolved))
@@ -112,7 +112,7 @@ void replay_log(const Batch *batch, Log *log) {
 static const Execution *execution_back(const Device *device, uint64_t age) {
     return age < MIN(device->execution_count, RECENT_EXECUTIONS)
                ? &device->recent[(device->execution_count - 1 - age) % RECENT_EXECUTIONS]
-               : NULL;
+               : nullptr;
 }
 
 static bool is_current(const Log *log, uint64_t position) {
@@ -121,10 +121,10 @@ static bool is_current(const Log *log, uint64_t position) {
 
 CommandRef replay_find_command(const Device *device, const Use *use) {
     const Log *log = device->logs.items[use->origin >> 32];
-    CommandRef ref = {is_current(log, use->position) ? log : NULL, (uint32_t)use->origin,
+    CommandRef ref = {is_current(log, use->position) ? log : nullptr, (uint32_t)use->origin,
                       use->position};
     if (ref.index >= log->commands.count)
-        ref.log = NULL;
+        ref.log = nullptr;
     VEC_EACH (queue, device->queue_list)
         if ((*queue)->timeline && (*queue)->timeline->index == use->timeline)
             ref.queue = *queue;

@@ -26,15 +26,15 @@ static void release_memory(void *object) {
     Memory *memory = object;
     lock_acquire(&memory->device->memory_lock);
     for (Resource *buffer = memory->buffers; buffer; buffer = buffer->next)
-        buffer->memory = NULL;
+        buffer->memory = nullptr;
     // The driver may give their device addresses to other memory now, so no cache may keep them.
     for (Resource *buffer = memory->buffers; buffer; buffer = buffer->next) {
         pointers_remove(buffer);
         buffer->shares_device_addresses = buffer->device_address != 0;
     }
     for (Resource *image = memory->images; image; image = image->next)
-        image->memory = NULL;
-    memory->host_pointer = NULL;
+        image->memory = nullptr;
+    memory->host_pointer = nullptr;
     lock_release(&memory->device->memory_lock);
     forget(memory->device, memory->range);
 }
@@ -49,7 +49,7 @@ static void release_resource(void *object) {
     if (resource->memory)
         DL_DELETE(*list_of(resource->memory, resource), resource);
     pointers_remove(resource);
-    resource->memory = NULL;
+    resource->memory = nullptr;
     lock_release(&resource->device->memory_lock);
     if (resource->is_image)
         forget(resource->device, resource->range);
@@ -145,7 +145,7 @@ static void mark_aliases(Resource *resource, Resource *others) {
 }
 
 void resource_bind(Resource *resource, VkDeviceMemory handle, uint64_t offset) {
-    Memory *memory = resource ? FIND(resource->device->memories, handle) : NULL;
+    Memory *memory = resource ? FIND(resource->device->memories, handle) : nullptr;
     if (!memory)
         return;
     lock_acquire(&resource->device->memory_lock);
@@ -194,7 +194,7 @@ void image_view_create(Device *device, VkImageView handle, const VkImageViewCrea
 
 Descriptor view_descriptor(HandleTable *views, uint64_t handle) {
     const View *view = handles_find(views, handle);
-    return view ? view->descriptor : (Descriptor){0};
+    return view ? view->descriptor : (Descriptor){};
 }
 
 void swapchain_create(Device *device, VkSwapchainKHR handle, const VkSwapchainCreateInfoKHR *info) {
@@ -208,6 +208,7 @@ void swapchain_create(Device *device, VkSwapchainKHR handle, const VkSwapchainCr
                             .extent = {info->imageExtent.width, info->imageExtent.height, 1},
                             .mipLevels = 1,
                             .arrayLayers = info->imageArrayLayers,
+                            .samples = VK_SAMPLE_COUNT_1_BIT,
                             .sharingMode = info->imageSharingMode};
 }
 

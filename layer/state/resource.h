@@ -6,7 +6,7 @@
 
 // Above this the address space holds the mirrors of state/wildcard.h.
 enum { ADDRESS_BITS = 56 };
-#define ADDRESS_MASK (BIT(ADDRESS_BITS) - 1)
+constexpr uint64_t ADDRESS_MASK = BIT(ADDRESS_BITS) - 1;
 
 typedef struct Resource Resource;
 
@@ -17,7 +17,7 @@ typedef struct {
     VkMemoryPropertyFlags properties;
     // Under the device's memory_lock.
     Range mapped;
-    uint8_t *host_pointer; // At mapped.begin; NULL if not mapped.
+    uint8_t *host_pointer; // At mapped.begin; null if not mapped.
     Resource *buffers, *images;
 } Memory;
 
@@ -60,7 +60,7 @@ typedef struct {
         Range range;
         Subresources subresources;
     };
-    const Resource *resource; // NULL if never written, or null.
+    const Resource *resource; // Null if never written, or null.
     uint16_t generation;
     uint8_t texel_bytes; // Texel buffers; 0 if unknown.
 } Descriptor;
@@ -99,12 +99,12 @@ void swapchain_create(Device *device, VkSwapchainKHR handle, const VkSwapchainCr
 void swapchain_add_images(Device *device, VkSwapchainKHR handle, const VkImage *images,
                           uint32_t count);
 
-// `size` may be VK_WHOLE_SIZE. Clamped to the buffer, which may be NULL.
+// `size` may be VK_WHOLE_SIZE. Clamped to the buffer, which may be null.
 // In place: a copy of a whole that was just put together would stall on its loads.
 static inline void set_buffer_descriptor(Descriptor *descriptor, const Resource *buffer,
                                          uint64_t offset, uint64_t size) {
     if (UNLIKELY(!buffer)) {
-        *descriptor = (Descriptor){0};
+        *descriptor = (Descriptor){};
         return;
     }
     Range whole = buffer->range;
@@ -129,10 +129,10 @@ static inline Descriptor descriptor_moved(const Descriptor *descriptor, uint32_t
                              descriptor->range.end - descriptor->range.begin);
 }
 
-// Clamped to the image, which may be NULL. Layers are ignored for a 3D image.
+// Clamped to the image, which may be null. Layers are ignored for a 3D image.
 static inline void set_image_descriptor(Descriptor *descriptor, const Resource *image,
                                         const VkImageSubresourceRange *range) {
-    *descriptor = (Descriptor){0};
+    *descriptor = (Descriptor){};
     if (!image)
         return;
     const ImageShape *shape = &image->shape;
@@ -167,7 +167,7 @@ static inline uint64_t image_address(const Resource *image, uint32_t plane, uint
 
 // The real size of a level; `depth` counts slices.
 static inline VkExtent3D image_extent(const ImageShape *shape, uint32_t plane, uint32_t level) {
-    PlaneFormat format = plane ? format_plane(shape->format, plane) : (PlaneFormat){0};
+    PlaneFormat format = plane ? format_plane(shape->format, plane) : (PlaneFormat){};
     return (VkExtent3D){MAX(shape->width >> format.width_shift >> level, 1),
                         MAX(shape->height >> format.height_shift >> level, 1),
                         shape->is_3d ? MAX(shape->slices >> level, 1) : shape->slices};
@@ -183,7 +183,7 @@ static inline HandleTable *resource_table(Device *device, uint32_t id) {
     return id & 1 ? &device->images : &device->buffers;
 }
 
-// NULL if it has been destroyed. The id may have gone to another resource since.
+// Null if it has been destroyed. The id may have gone to another resource since.
 static inline Resource *resource_by_id(Device *device, uint32_t id) {
-    return id ? handles_at(resource_table(device, id), id / 2 - 1) : NULL;
+    return id ? handles_at(resource_table(device, id), id / 2 - 1) : nullptr;
 }

@@ -24,7 +24,7 @@ static void release_semaphore(void *object) {
 static void release_event(void *object) {
     Event *event = object;
     lock_acquire(&event->device->lock);
-    event->state.timeline = NULL;
+    event->state.timeline = nullptr;
     VEC_FREE(event->state.rows);
     lock_release(&event->device->lock);
 }
@@ -46,7 +46,8 @@ void semaphore_create(Device *device, HandleTable *table, uint64_t handle,
     Semaphore *semaphore = handles_create(table, handle);
     if (!semaphore)
         return;
-    const VkSemaphoreTypeCreateInfo *type = info ? CHAINED(info, SEMAPHORE_TYPE_CREATE_INFO) : NULL;
+    const VkSemaphoreTypeCreateInfo *type =
+        info ? CHAINED(info, SEMAPHORE_TYPE_CREATE_INFO) : nullptr;
     semaphore->device = device;
     semaphore->is_timeline = type && type->semaphoreType == VK_SEMAPHORE_TYPE_TIMELINE;
     semaphore->past.value = semaphore->is_timeline ? type->initialValue : 0;
@@ -74,7 +75,7 @@ const Signal *semaphore_find(const Semaphore *semaphore, uint64_t value) {
     if (value <= semaphore->past.value)
         return &semaphore->past;
     uint32_t index = first_at_least(semaphore, value);
-    return index < semaphore->signals.count ? &semaphore->signals.items[index] : NULL;
+    return index < semaphore->signals.count ? &semaphore->signals.items[index] : nullptr;
 }
 
 void semaphore_pass(Semaphore *semaphore, const Signal *signal) {

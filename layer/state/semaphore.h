@@ -31,13 +31,13 @@ struct Event {
 void semaphores_init(Device *device);
 void semaphores_free(Device *device);
 
-// `info` is NULL for a fence.
+// `info` is null for a fence.
 void semaphore_create(Device *device, HandleTable *table, uint64_t handle,
                       const VkSemaphoreCreateInfo *info);
 void semaphore_clear(Semaphore *semaphore);
 void event_create(Device *device, VkEvent handle);
 
-// The signal that satisfies a wait for `value`; NULL if none has been analysed.
+// The signal that satisfies a wait for `value`; null if none has been analysed.
 const Signal *semaphore_find(const Semaphore *semaphore, uint64_t value);
 // `notice` is the NOTICE_SIGNAL to send, less its numbers.
 void semaphore_signal(Semaphore *semaphore, uint64_t value, const Clock *clock, Notice notice);

@@ -50,7 +50,7 @@ Stage shader_stage(VkShaderStageFlagBits bit) {
 
 static ShaderCode *code_create(const void *bytes, size_t size) {
     size -= size % sizeof(uint32_t);
-    ShaderCode *code = bytes ? mem_resize(NULL, sizeof *code + size) : NULL;
+    ShaderCode *code = bytes ? mem_resize(nullptr, sizeof *code + size) : nullptr;
     if (code) {
         atomic_init(&code->references, 1);
         code->hash = hash_bytes(0, bytes, size);
@@ -156,7 +156,7 @@ static Analysis *share_analysis(Device *device, uint64_t hash, Analysis *fresh) 
     HASH_FIND(hh, device->analyses, &hash, sizeof hash, found);
     if (!found && fresh) {
         HASH_ADD(hh, device->analyses, hash, sizeof hash, fresh);
-        found = fresh->hh.tbl ? fresh : NULL;
+        found = fresh->hh.tbl ? fresh : nullptr;
     }
     if (found)
         found->references++;
@@ -174,10 +174,10 @@ static Analysis *analyse(Device *device, const StageSource *stage, uint32_t subg
         .max_subgroup_size = subgroup_size ? subgroup_size : device->max_subgroup_size};
     PlanConstant *constants = read_constants(stage->specialization, &source.constant_count);
     if (!constants)
-        return NULL;
+        return nullptr;
     source.constants = constants;
     uint64_t hash = source_hash(stage->code, &source, subgroup_size);
-    Analysis *shared = share_analysis(device, hash, NULL), *fresh;
+    Analysis *shared = share_analysis(device, hash, nullptr), *fresh;
     if (!shared && (fresh = NEW(Analysis))) {
         *fresh = (Analysis){hash, plan_build(&source), .code = code_share(stage->code)};
         if (fresh->plan) {
@@ -194,7 +194,7 @@ static Analysis *analyse(Device *device, const StageSource *stage, uint32_t subg
 static Shader *take_shader(Device *device) {
     if (device->spare_shaders.count)
         return device->spare_shaders.items[--device->spare_shaders.count];
-    Shader *shader = VEC_RESERVE(device->shaders, 1) ? NEW(Shader) : NULL;
+    Shader *shader = VEC_RESERVE(device->shaders, 1) ? NEW(Shader) : nullptr;
     if (shader)
         device->shaders.items[device->shaders.count++] = shader;
     return shader;
@@ -207,7 +207,7 @@ static void add_shader(Pipeline *pipeline, StageSource source) {
         source.chain, VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO);
     lock_acquire(&device->lock);
     Shader *shader =
-        stage < SHADER_STAGE_COUNT && !pipeline->shaders[stage] ? take_shader(device) : NULL;
+        stage < SHADER_STAGE_COUNT && !pipeline->shaders[stage] ? take_shader(device) : nullptr;
     if (shader)
         *shader = (Shader){.serial = ++device->shader_serial,
                            .references = 1,
@@ -225,7 +225,7 @@ static void add_shader(Pipeline *pipeline, StageSource source) {
     } else {
         free(source.name);
     }
-    code_release(source.code);
+    code_release(source.code); // NOLINT(clang-analyzer-unix.Malloc): it is counted.
 }
 
 static void add_stage(Pipeline *pipeline, const VkPipelineShaderStageCreateInfo *info,
@@ -247,8 +247,9 @@ static void add_stage(Pipeline *pipeline, const VkPipelineShaderStageCreateInfo 
         source.code = code_share(module->code);
         source.name = handles_copy_name(modules, &module->object);
     } else {
-        source.code = inline_code ? code_create(inline_code->pCode, inline_code->codeSize) : NULL;
-        source.name = name ? mem_copy_text(name->pObjectName) : NULL;
+        source.code =
+            inline_code ? code_create(inline_code->pCode, inline_code->codeSize) : nullptr;
+        source.name = name ? mem_copy_text(name->pObjectName) : nullptr;
     }
     add_shader(pipeline, source);
 }
@@ -274,7 +275,7 @@ void shader_object_create(Device *device, VkShaderEXT handle, const VkShaderCrea
         add_shader(pipeline, (StageSource){.bit = info->stage,
                                            .code = info->codeType == VK_SHADER_CODE_TYPE_SPIRV_EXT
                                                        ? code_create(info->pCode, info->codeSize)
-                                                       : NULL,
+                                                       : nullptr,
                                            .entry_point = info->pName,
                                            .specialization = info->pSpecializationInfo,
                                            .chain = info->pNext,
@@ -297,9 +298,9 @@ void vertex_input_add_attribute(VertexInput *input, uint32_t binding, VkFormat f
 }
 
 static VertexInput *read_vertex_input(const VkPipelineVertexInputStateCreateInfo *info) {
-    VertexInput *input = info ? NEW(VertexInput) : NULL;
+    VertexInput *input = info ? NEW(VertexInput) : nullptr;
     if (!input)
-        return NULL;
+        return nullptr;
     bool has_divisors = CHAINED(info, PIPELINE_VERTEX_INPUT_DIVISOR_STATE_CREATE_INFO);
     for (uint32_t i = 0; i < info->vertexBindingDescriptionCount; i++) {
         const VkVertexInputBindingDescription *binding = &info->pVertexBindingDescriptions[i];
@@ -378,7 +379,7 @@ void pipeline_set_name(Pipeline *pipeline, const char *name) {
         Shader *shader = pipeline->shaders[stage];
         if (shader) {
             free(shader->name);
-            shader->name = name && *name ? mem_copy_text(name) : NULL;
+            shader->name = name && *name ? mem_copy_text(name) : nullptr;
         }
     }
     lock_release(&pipeline->device->lock);
@@ -387,5 +388,5 @@ void pipeline_set_name(Pipeline *pipeline, const char *name) {
 const char *shader_name(const Shader *shader) {
     if (shader->name)
         return shader->name;
-    return shader->analysis ? shader->analysis->info->source_name : NULL;
+    return shader->analysis ? shader->analysis->info->source_name : nullptr;
 }

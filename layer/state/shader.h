@@ -24,7 +24,7 @@ typedef struct Analysis {
 
 // One stage of a pipeline, or a shader object. Its memory lasts as long as the device.
 struct Shader {
-    const Analysis *analysis; // NULL if there is no SPIR-V to read,
+    const Analysis *analysis; // Null if there is no SPIR-V to read,
     const char *unresolved;   // and then this says why.
     uint32_t serial;          // Unique in the device; 0 once destroyed.
     uint32_t references;
@@ -52,7 +52,7 @@ typedef struct {
     Object object;
     Device *device;
     Shader *shaders[SHADER_STAGE_COUNT];
-    VertexInput *vertex_input; // NULL if it has none, or a dynamic one.
+    VertexInput *vertex_input; // Null if it has none, or a dynamic one.
     bool dynamic_strides;
 } Pipeline; // Also a shader object.
 
@@ -73,11 +73,11 @@ Stage shader_stage(VkShaderStageFlagBits bit);
 void vertex_input_add_attribute(VertexInput *input, uint32_t binding, VkFormat format,
                                 uint32_t offset);
 
-// The pipeline's debug name, else the module's, else the source file's, else NULL.
+// The pipeline's debug name, else the module's, else the source file's, else null.
 const char *shader_name(const Shader *shader);
 
-// NULL if the command has none, or it has been destroyed. Under the device's lock.
+// Null if the command has none, or it has been destroyed. Under the device's lock.
 static inline const Shader *command_shader(const Command *command) {
     return command->shader && command->shader->serial == command->shader_serial ? command->shader
-                                                                                : NULL;
+                                                                                : nullptr;
 }

@@ -54,8 +54,9 @@ static uint32_t narrow(uint64_t value) {
     return (uint32_t)MIN(value, UINT32_MAX);
 }
 
-static ALWAYS_INLINE void add_image(Log *log, const Descriptor *view, const PlanRegion *region,
-                                    Usage usage, AccessKind kind) {
+[[gnu::always_inline]] static inline void add_image(Log *log, const Descriptor *view,
+                                                    const PlanRegion *region, Usage usage,
+                                                    AccessKind kind) {
     Box box = WHOLE_BOX;
     box.level_begin = region->level_begin;
     box.level_end = usage.target == TARGET_SAMPLED_IMAGE ? region->level_end : 1;
@@ -81,8 +82,9 @@ static uint64_t scale(uint64_t texels, uint32_t bytes) {
     return texels > UINT32_MAX ? UINT64_MAX : texels * bytes;
 }
 
-static ALWAYS_INLINE void add_other(Log *log, const Descriptor *descriptor, const PlanTouch *touch,
-                                    Usage usage, AccessKind kind) {
+[[gnu::always_inline]] static inline void add_other(Log *log, const Descriptor *descriptor,
+                                                    const PlanTouch *touch, Usage usage,
+                                                    AccessKind kind) {
     // A mutable or mistyped descriptor may hold the other kind of resource.
     if (descriptor->resource->is_image != (usage.target >= TARGET_SAMPLED_IMAGE))
         return;
@@ -107,8 +109,9 @@ static void add_reads(Log *log, uint32_t first, Stage stage) {
     }
 }
 
-static ALWAYS_INLINE void add_descriptor(Log *log, const Descriptor *descriptor,
-                                         const PlanTouch *touch, Usage usage, AccessKind kind) {
+[[gnu::always_inline]] static inline void add_descriptor(Log *log, const Descriptor *descriptor,
+                                                         const PlanTouch *touch, Usage usage,
+                                                         AccessKind kind) {
     if (UNLIKELY(!descriptor_alive(descriptor)))
         return;
     uint32_t first = log->accesses.count;
@@ -144,10 +147,10 @@ static inline Elements elements_of(const PlanTouch *touch, const LayoutBinding *
                       MIN(touch->region.element_end, count)};
 }
 
-static ALWAYS_INLINE void add_elements(Log *log, const Descriptors *descriptors,
-                                       const LayoutBinding *binding,
-                                       const uint32_t *dynamic_offsets, const PlanTouch *touch,
-                                       Usage usage) {
+[[gnu::always_inline]] static inline void add_elements(Log *log, const Descriptors *descriptors,
+                                                       const LayoutBinding *binding,
+                                                       const uint32_t *dynamic_offsets,
+                                                       const PlanTouch *touch, Usage usage) {
     Elements elements = elements_of(touch, binding, descriptors->count);
     AccessKind kind = kind_of(usage, touch);
     for (uint32_t i = elements.begin; i < elements.end; i++, kind.element++) {
@@ -164,9 +167,9 @@ static ALWAYS_INLINE void add_elements(Log *log, const Descriptors *descriptors,
 static void add_bound(Log *log, Command *command, const Bindings *bindings, const PlanSlot *slot,
                       const PlanTouch *touch, Usage usage) {
     const BoundSet *bound =
-        slot->set < bindings->sets.count ? &bindings->sets.items[slot->set] : NULL;
+        slot->set < bindings->sets.count ? &bindings->sets.items[slot->set] : nullptr;
     const LayoutBinding *binding =
-        bound && bound->layout ? layout_binding(bound->layout, slot->binding) : NULL;
+        bound && bound->layout ? layout_binding(bound->layout, slot->binding) : nullptr;
     if (UNLIKELY(!binding || (!bound->set && binding->first_dynamic != UINT32_MAX))) {
         command->unresolved = UNBOUND;
         return;
@@ -213,9 +216,9 @@ static bool add_pointer(CommandBuffer *buffer, const uint8_t *push, const PlanSl
     return true;
 }
 
-__attribute__((noinline)) static void add_touch(CommandBuffer *buffer, Command *command,
-                                                Stage stage, const Bindings *bindings,
-                                                const PlanSlot *slot, const PlanTouch *touch) {
+[[gnu::noinline]] static void add_touch(CommandBuffer *buffer, Command *command, Stage stage,
+                                        const Bindings *bindings, const PlanSlot *slot,
+                                        const PlanTouch *touch) {
     Usage usage = {stage, slot->target, slot->effect, slot->atomic_bytes, slot->layer_axis};
     if (slot->target != TARGET_ADDRESS)
         add_bound(buffer->log, command, bindings, slot, touch, usage);
@@ -225,12 +228,12 @@ __attribute__((noinline)) static void add_touch(CommandBuffer *buffer, Command *
 
 // The usual case, apart for speed: single buffer descriptors of one set that are known now, and no
 // atomics. Adds touches while they are such, and returns the next.
-static ALWAYS_INLINE const PlanTouch *
+[[gnu::always_inline]] static inline const PlanTouch *
 add_plain_buffers(Log *log, Stage stage, const Bindings *bindings, const PlanSlot *slots,
                   const PlanTouch *touch, const PlanTouch *end) {
     uint32_t set = slots[touch->slot].set;
-    const BoundSet *bound = set < bindings->sets.count ? &bindings->sets.items[set] : NULL;
-    const SetLayout *layout = bound ? bound->layout : NULL;
+    const BoundSet *bound = set < bindings->sets.count ? &bindings->sets.items[set] : nullptr;
+    const SetLayout *layout = bound ? bound->layout : nullptr;
     if (UNLIKELY(!layout || !VEC_RESERVE(log->accesses, (uint32_t)(end - touch))))
         return touch;
     const Descriptors descriptors = bound->set ? bound->set->descriptors : bound->pushed;
@@ -296,12 +299,12 @@ void record_dispatch(CommandBuffer *buffer, Call call, const uint32_t base[3],
     uint32_t payload;
     log->dispatch_count++;
     DispatchData *data = log_add_payload(log, sizeof *data + push_bytes, &payload);
-    Command *command = data ? command_buffer_add(buffer, COMMAND_DISPATCH, call) : NULL;
+    Command *command = data ? command_buffer_add(buffer, COMMAND_DISPATCH, call) : nullptr;
     if (UNLIKELY(!command))
         return;
     *data = (DispatchData){{groups[0], groups[1], groups[2]},
                            {base[0], base[1], base[2]},
-                           arguments != NULL,
+                           arguments != nullptr,
                            push_bytes};
     const uint8_t *push = buffer->bindings[POINT_COMPUTE].push;
     for (uint32_t at = 0; at < push_bytes; at += sizeof(uint64_t))
@@ -347,7 +350,7 @@ static void resolve_in_set(Device *device, Log *log, Command *command, const Lat
     }
     Elements elements = elements_of(&late->touch, late->binding, late->set->descriptors.count);
     if (LIKELY(elements.end - elements.begin <= MAX_LISTED_ELEMENTS)) {
-        add_elements(log, &late->set->descriptors, late->binding, NULL, &late->touch, usage);
+        add_elements(log, &late->set->descriptors, late->binding, nullptr, &late->touch, usage);
         return;
     }
     Range range = wildcard_range(device, late->set, late->binding);
@@ -374,7 +377,7 @@ static void resolve_in_set(Device *device, Log *log, Command *command, const Lat
 static void reopen(Log *log, Command *command, const LateTouch *late) {
     command->first = log->accesses.count;
     if (command->unresolved == UNWRITTEN || command->unresolved == LARGE_ARRAY)
-        command->unresolved = NULL;
+        command->unresolved = nullptr;
     if (late->recorded_count && VEC_RESERVE(log->accesses, late->recorded_count)) {
         memcpy(log->accesses.items + command->first, log->accesses.items + late->recorded_first,
                late->recorded_count * sizeof(Access));

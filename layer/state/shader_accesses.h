@@ -9,7 +9,7 @@ void record_shader(CommandBuffer *buffer, Command *command, const Shader *shader
 // Ends a command that record_shader() was used on.
 void record_shaders_end(Log *log, Command *command);
 
-// `arguments` is NULL unless the dispatch is indirect; `base` and `groups` are then ignored.
+// `arguments` is null unless the dispatch is indirect; `base` and `groups` are then ignored.
 void record_dispatch(CommandBuffer *buffer, Call call, const uint32_t base[3],
                      const uint32_t groups[3], const Descriptor *arguments);
 

@@ -3,7 +3,7 @@
 
 #include "state/accesses.h"
 
-// Each takes a resource that may be NULL.
+// Each takes a resource that may be null.
 void transfer_bytes(Log *log, const Resource *buffer, uint64_t offset, uint64_t size,
                     AccessClass access_class);
 void transfer_texels(Log *log, const Resource *image, const VkImageSubresourceLayers *layers,

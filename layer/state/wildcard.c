@@ -39,7 +39,7 @@ static Member *insert(RangeCursor *at, Member member) {
     if (copy && range_cursor_insert(at, &copy->range))
         return copy;
     free(copy);
-    return NULL;
+    return nullptr;
 }
 
 // Moves to a member that starts at `rest.begin` and lies inside `rest`, making one if need be.
@@ -50,7 +50,7 @@ static Member *next_member(RangeCursor *at, Range rest) {
             at, (Member){{rest.begin, member ? MIN(member->range.begin, rest.end) : rest.end}});
     if (member->range.begin < rest.begin) {
         if (!insert(at, (Member){{member->range.begin, rest.begin}, member->count, member->last}))
-            return NULL;
+            return nullptr;
         member->range.begin = rest.begin;
         range_cursor_next(at);
     }
@@ -74,7 +74,7 @@ static Range next_covered(Wildcard *wildcard, Range *rest) {
         if (member->count > 1 || !member->last.resource || descriptor_alive(&member->last))
             return part;
     }
-    return (Range){0};
+    return (Range){};
 }
 
 static void add_range(void *context, Range range) {
@@ -108,7 +108,7 @@ static void remove_range(void *context, Range range) {
         range.begin = member->range.end;
         if (member->count > 1) {
             member->count--;
-            member->last.resource = NULL;
+            member->last.resource = nullptr;
             range_cursor_next(&at);
         } else {
             engine_forget(&change->device->engine, moved(member->range, change->index));
@@ -129,9 +129,9 @@ Range wildcard_range(Device *device, DescriptorSet *set, const LayoutBinding *bi
         if (device->wildcards[index]->set == set &&
             device->wildcards[index]->first == binding->first)
             return whole_copy(index);
-    Wildcard *wildcard = ~device->wildcard_mask ? NEW(Wildcard) : NULL;
+    Wildcard *wildcard = ~device->wildcard_mask ? NEW(Wildcard) : nullptr;
     if (!wildcard)
-        return (Range){0};
+        return (Range){};
     uint32_t index = __builtin_ctz(~device->wildcard_mask);
     *wildcard = (Wildcard){set, binding->first,
                            MIN(binding->first + binding->count, set->descriptors.count)};

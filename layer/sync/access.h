@@ -76,7 +76,7 @@ typedef struct {
 static inline Pattern access_pattern(const Access *access) {
     return access->stride ? (Pattern){access->stride, access->width,
                                       (uint32_t)(access->range.begin % access->stride)}
-                          : (Pattern){0};
+                          : (Pattern){};
 }
 
 // The first run of the pattern that ends after `address`, cut off at `address`.

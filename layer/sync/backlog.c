@@ -14,7 +14,7 @@ static void keep_from(Backlog *backlog, uint32_t first) {
 
 void backlog_retire(Backlog *backlog, const Timelines *all, const Clock *retired) {
     while (backlog->first < backlog->entries.count &&
-           use_covered(NULL, &backlog->entries.items[backlog->first].use, all, retired->items,
+           use_covered(nullptr, &backlog->entries.items[backlog->first].use, all, retired->items,
                        retired->count))
         backlog->first++;
     if (backlog->first > backlog->entries.count / 2)

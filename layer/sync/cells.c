@@ -19,7 +19,7 @@ static void recycle(Cells *cells, Cell *cell) {
 
 bool cell_grow(Cells *cells, Cell *cell) {
     bool spilled = cell->uses != cell->inline_uses;
-    Use *uses = mem_resize(spilled ? cell->uses : NULL, sizeof(Use) * cell->capacity * 2);
+    Use *uses = mem_resize(spilled ? cell->uses : nullptr, sizeof(Use) * cell->capacity * 2);
     if (!uses) {
         cells->failed = true;
         return false;
@@ -50,7 +50,7 @@ static Cell *insert(Cells *cells, RangeCursor *at, Range range, const Cell *mode
         recycle(cells, cell);
     }
     cells->failed = true;
-    return NULL;
+    return nullptr;
 }
 
 // Gives the part of the cursor's cell below `address` a cell of its own, and moves to that.
@@ -79,12 +79,12 @@ static Cell *next_inside(Cells *cells, RangeCursor *at, Range rest, bool fill) {
     if (fill && (!cell || cell->range.begin > rest.begin))
         return insert(cells, at,
                       (Range){rest.begin, cell ? MIN(cell->range.begin, rest.end) : rest.end},
-                      NULL);
+                      nullptr);
     if (!cell || cell->range.begin >= rest.end)
-        return NULL;
+        return nullptr;
     if (cell->range.begin < rest.begin) {
         if (!cut(cells, at, rest.begin))
-            return NULL;
+            return nullptr;
         range_cursor_next(at);
     }
     return cell->range.end > rest.end ? cut(cells, at, rest.end) : cell;
@@ -98,7 +98,7 @@ static void step_back(RangeCursor *at) {
 
 void cells_edit(Cells *cells, Range range, bool fill, CellEditor *edit, void *context) {
     RangeCursor at = range_map_seek(&cells->map, range.begin);
-    Cell *previous = NULL, *cell;
+    Cell *previous = nullptr, *cell;
     while (range.begin < range.end && (cell = next_inside(cells, &at, range, fill))) {
         range.begin = cell->range.end;
         edit(cells, cell, context);
@@ -116,13 +116,12 @@ void cells_edit(Cells *cells, Range range, bool fill, CellEditor *edit, void *co
     }
 }
 
-static void clear(Cells *cells, Cell *cell, void *context) {
-    (void)cells, (void)context;
+static void clear(Cells *, Cell *cell, void *) {
     cell->count = 0;
 }
 
 void cells_erase(Cells *cells, Range range) {
-    cells_edit(cells, range, false, clear, NULL);
+    cells_edit(cells, range, false, clear, nullptr);
 }
 
 static void release(void *cell) {

@@ -134,7 +134,7 @@ static void append_copies(Cells *cells, Cell *cell, void *context) {
         Use use = model->uses[i];
         if (!use.is_note) {
             use.flags = (use.flags | ACCESS_MIRROR) & ~(use.pattern.stride ? ACCESS_EXACT : 0);
-            use.pattern = (Pattern){0};
+            use.pattern = (Pattern){};
         }
         cell_append(cells, cell, &use);
     }

@@ -57,7 +57,7 @@ static void apply_to_ranges(Engine *engine, const Barrier *barrier, const Depend
             mark_latest(engine, barrier->timeline, BIT(CLASS_TRANSITION));
     }
     uint64_t source[MAX_LANES];
-    const Scope *source_scope = NULL;
+    const Scope *source_scope = nullptr;
     for (const Dependency *entry = dependencies; entry < end && !engine_failed(engine); entry++) {
         const Scope *scope = entry->scope;
         if (!(entry->flags & DEPENDENCY_RANGED))
@@ -67,7 +67,7 @@ static void apply_to_ranges(Engine *engine, const Barrier *barrier, const Depend
             scope->src_stages | (entry->flags & DEPENDENCY_TRANSITION ? BIT(STAGE_ANY) : 0);
         if (scope != source_scope || stages != scope->src_stages)
             find_source(engine, barrier, stages, scope->src_classes, source);
-        source_scope = stages == scope->src_stages ? scope : NULL;
+        source_scope = stages == scope->src_stages ? scope : nullptr;
         apply_to_range(engine, barrier, entry, source);
     }
 }
@@ -82,9 +82,8 @@ static inline bool repeats_previous(const Dependency *dependencies, uint32_t i) 
             own->dst_stages == previous->dst_stages);
 }
 
-__attribute__((noinline)) static void apply_barrier(Engine *engine, const Barrier *barrier,
-                                                    const Dependency *dependencies,
-                                                    uint32_t count) {
+[[gnu::noinline]] static void apply_barrier(Engine *engine, const Barrier *barrier,
+                                            const Dependency *dependencies, uint32_t count) {
     apply_to_ranges(engine, barrier, dependencies, count);
     uint32_t lanes = engine->timelines.lane_count;
     engine->timelines.failed |= !VEC_RESERVE(engine->sources, (uint64_t)count * lanes);
@@ -200,7 +199,7 @@ void engine_barrier(Engine *engine, Timeline *timeline, const Dependency *depend
         apply_global(engine, &barrier, dependencies->scope);
     } else if (!apply_as_global(engine, &barrier, dependencies, count)) {
         apply_barrier(engine, &barrier, dependencies, count);
-        timeline->repeatable = NULL;
+        timeline->repeatable = nullptr;
     }
     close_windows(engine);
 }

@@ -90,9 +90,9 @@ static inline bool meets_window(const Backlog *backlog, const Access *access) {
 }
 
 // True only if those of the accesses that are of `classes` can race with no past write, or read.
-static ALWAYS_INLINE bool surely_follow(Engine *engine, const Timeline *timeline,
-                                        const Access *accesses, uint32_t count, ClassMask classes,
-                                        bool writes) {
+[[gnu::always_inline]] static inline bool surely_follow(Engine *engine, const Timeline *timeline,
+                                                        const Access *accesses, uint32_t count,
+                                                        ClassMask classes, bool writes) {
     Backlog *backlog = &engine->backlogs[writes];
     EACH_BIT (access_class, classes & ~backlog->clear_classes)
         if (!follows_all_before_window(engine, timeline, access_class, writes))
@@ -109,8 +109,8 @@ static ALWAYS_INLINE bool surely_follow(Engine *engine, const Timeline *timeline
 }
 
 // Returns the classes of the accesses.
-static ALWAYS_INLINE ClassMask enter_window(Engine *engine, const Timeline *timeline,
-                                            const Access *accesses, uint32_t count) {
+[[gnu::always_inline]] static inline ClassMask
+enter_window(Engine *engine, const Timeline *timeline, const Access *accesses, uint32_t count) {
     if (UNLIKELY(timeline != engine->window_timeline)) {
         close_windows(engine);
         engine->window_timeline = timeline;
@@ -119,8 +119,8 @@ static ALWAYS_INLINE ClassMask enter_window(Engine *engine, const Timeline *time
 }
 
 // Reports the hazards of one command, and returns its classes.
-static ALWAYS_INLINE ClassMask check_work(Engine *engine, const Timeline *timeline,
-                                          const Access *accesses, uint32_t count) {
+[[gnu::always_inline]] static inline ClassMask check_work(Engine *engine, const Timeline *timeline,
+                                                          const Access *accesses, uint32_t count) {
     ClassMask classes = enter_window(engine, timeline, accesses, count);
     ClassMask doubtful = 0;
     if (UNLIKELY(!surely_follow(engine, timeline, accesses, count, classes, WRITES))) {
@@ -135,7 +135,7 @@ static ALWAYS_INLINE ClassMask check_work(Engine *engine, const Timeline *timeli
     engine->has_raced = false;
     for (uint32_t i = 0; UNLIKELY(doubtful) && i < count && !engine_failed(engine); i++)
         if (doubtful >> accesses[i].access_class & 1)
-            engine_check_cells(engine, timeline, &accesses[i], NULL);
+            engine_check_cells(engine, timeline, &accesses[i], nullptr);
     return classes;
 }
 
@@ -166,9 +166,9 @@ static void remember_now(Engine *engine, const Timeline *timeline, const Access 
     close_windows(engine);
 }
 
-static ALWAYS_INLINE void add_to_backlogs(Engine *engine, const Timeline *timeline,
-                                          const Access *accesses, uint32_t count, uint64_t position,
-                                          uint64_t origin) {
+[[gnu::always_inline]] static inline void add_to_backlogs(Engine *engine, const Timeline *timeline,
+                                                          const Access *accesses, uint32_t count,
+                                                          uint64_t position, uint64_t origin) {
     // The counts stay in registers: through memory, each entry would wait for the one before.
     Backlog *reads = &engine->backlogs[READS], *writes = &engine->backlogs[WRITES];
     Backlogged *read = reads->entries.items + reads->entries.count,

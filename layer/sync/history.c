@@ -121,7 +121,7 @@ static void make_room(Cell *cell) {
         for (uint32_t i = old + 1; !cell->uses[old].is_note && i < cell->count; i++) {
             Use *use = &cell->uses[i];
             if (!use->is_note && same_source(use, &cell->uses[old])) {
-                use->pattern = (Pattern){0};
+                use->pattern = (Pattern){};
                 use->family = use->family == cell->uses[old].family ? use->family : 0;
                 use->flags &= cell->uses[old].flags & ~ACCESS_EXACT;
                 remove_uses(cell, with_notes(cell, old));
@@ -160,8 +160,7 @@ void history_add_access(Cells *cells, Cell *cell, void *new_use) {
     cell_append(cells, cell, &((NewUse *)new_use)->use);
 }
 
-void history_drop_retired(Cells *cells, Cell *cell, void *new_use) {
-    (void)cells;
+void history_drop_retired(Cells *, Cell *cell, void *new_use) {
     drop_needless(cell, new_use, false);
 }
 

@@ -13,7 +13,7 @@ typedef enum {
 // How a past access of `cell` stands to future accesses of a class on `timeline`.
 Order use_order(const Cell *cell, const Use *use, const Timeline *timeline, unsigned access_class);
 
-// Whether `clock` covers a past read, or has a past write available. `cell` may be NULL.
+// Whether `clock` covers a past read, or has a past write available. `cell` may be null.
 bool use_covered(const Cell *cell, const Use *use, const Timelines *all, const uint64_t *clock,
                  uint32_t count);
 

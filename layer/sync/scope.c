@@ -12,9 +12,9 @@
 
 enum { RECENT_BITS = 10 };
 
-#define X(name, vk_name)                                                                 \
-    static const char STAGE_NAME_##name[] __attribute__((unused)) = "VK_PIPELINE_STAGE_" \
-                                                                    "2_" #vk_name;
+#define X(name, vk_name)                                                          \
+    [[maybe_unused]] static const char STAGE_NAME_##name[] = "VK_PIPELINE_STAGE_" \
+                                                             "2_" #vk_name;
 STAGES(X)
 #undef X
 
@@ -137,7 +137,7 @@ static void order_stages(const Stage *pipeline) {
     }
 }
 
-__attribute__((constructor)) static void build_tables(void) {
+[[gnu::constructor]] static void build_tables() {
 #define X(name, vk_name) vk_stages[STAGE_##name] = VK_PIPELINE_STAGE_2_##vk_name;
     STAGES(X)
 #undef X
@@ -164,11 +164,11 @@ static const Scope *find_or_add(const Masks *masks) {
         HASH_ADD(hh, known, scope.masks, sizeof *masks, found);
         if (!found->hh.tbl) {
             free(found);
-            found = NULL;
+            found = nullptr;
         }
     }
     lock_release(&known_lock);
-    return found ? &found->scope : NULL;
+    return found ? &found->scope : nullptr;
 }
 
 const Scope *scope_of(Masks masks) {
@@ -187,6 +187,6 @@ const Scope *scope_of_semaphore(VkPipelineStageFlags2 stages) {
     return scope_of(all_accesses(stages, true));
 }
 
-const Scope *scope_full(void) {
+const Scope *scope_full() {
     return &full;
 }

@@ -1,7 +1,6 @@
 // Pipeline stages and access classes as small numbers, and barrier masks expanded into them.
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <vulkan/vulkan_core.h>
 
@@ -97,7 +96,7 @@ typedef enum {
 
 typedef uint32_t StageMask;
 typedef uint64_t ClassMask;
-_Static_assert(STAGE_COUNT <= 32 && CLASS_COUNT <= 64, "masks have one bit each");
+static_assert(STAGE_COUNT <= 32 && CLASS_COUNT <= 64, "masks have one bit each");
 
 #define CLASS_WRITE_BIT(name, stage, vk_name, writes) | (ClassMask)(writes) << CLASS_##name
 #define WRITE_CLASSES (0 CLASSES(CLASS_WRITE_BIT))
@@ -146,4 +145,4 @@ typedef struct {
 // full barrier, which can hide a race but not invent one.
 const Scope *scope_of(Masks masks);
 const Scope *scope_of_semaphore(VkPipelineStageFlags2 stages);
-const Scope *scope_full(void);
+const Scope *scope_full();

@@ -27,21 +27,21 @@ Timeline *timeline_create(Timelines *all) {
         all->lane_count = 1;
         all->row_length = FIRST_ROW_LENGTH;
     }
-    Timeline *timeline = all->each.count < MAX_TIMELINES ? NEW(Timeline) : NULL;
+    Timeline *timeline = all->each.count < MAX_TIMELINES ? NEW(Timeline) : nullptr;
     uint64_t *rows = NEW_ARRAY(uint64_t, (size_t)ROW_COUNT * all->row_length);
     if (!timeline || !rows || !VEC_PUSH(all->each, timeline)) {
         free(timeline);
         free(rows);
         all->failed = true;
-        return NULL;
+        return nullptr;
     }
     *timeline = (Timeline){.all = all, .rows = rows, .index = (uint8_t)(all->each.count - 1)};
     return timeline;
 }
 
 void timeline_restart(Timeline *timeline) {
-    timeline->repeatable = NULL;
-    timeline->repeat = (Repeat){0};
+    timeline->repeatable = nullptr;
+    timeline->repeat = (Repeat){};
     memset(timeline->rows, 0, sizeof(uint64_t) * ROW_COUNT * timeline->all->row_length);
 }
 
@@ -182,7 +182,7 @@ void timeline_follow(Timeline *timeline, const Scope *scope, bool global, const 
     uint64_t *rows = timeline->rows;
     size_t length = timeline->all->row_length;
     end_repeats(timeline);
-    timeline->repeatable = NULL;
+    timeline->repeatable = nullptr;
     EACH_BIT (row, stage_rows(scope))
         raise_to(rows + row * length, source, count);
     EACH_BIT (row, global ? class_rows(scope) : 0)

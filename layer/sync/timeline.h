@@ -59,14 +59,14 @@ struct Timelines {
 
 // The stage rows of a timeline when an event was set, for barriers that wait on it.
 typedef struct {
-    const Timeline *timeline; // NULL if the event is not set, or was set by the host.
+    const Timeline *timeline; // Null if the event is not set, or was set by the host.
     uint64_t position;
     StageMask stages;
     uint32_t row_length;
     VEC(uint64_t) rows;
 } EventState;
 
-Timeline *timeline_create(Timelines *all); // NULL on failure.
+Timeline *timeline_create(Timelines *all); // Null on failure.
 void timeline_restart(Timeline *timeline); // Its future work follows nothing.
 void timelines_free(Timelines *all);
 

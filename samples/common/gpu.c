@@ -34,7 +34,7 @@ bool parse_flag(int argc, char **argv, const char *flag) {
     return argc == 2;
 }
 
-double now_microseconds(void) {
+double now_microseconds() {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
@@ -89,14 +89,14 @@ static void create_device(Gpu *gpu) {
     VkPhysicalDeviceFeatures features = {.shaderInt64 = supported.shaderInt64};
     VkDeviceCreateInfo device = {VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, .queueCreateInfoCount = 1,
                                  .pQueueCreateInfos = &queue, .pEnabledFeatures = &features};
-    CHECK(vkCreateDevice(gpu->physical, &device, NULL, &gpu->device));
+    CHECK(vkCreateDevice(gpu->physical, &device, nullptr, &gpu->device));
     vkGetDeviceQueue(gpu->device, gpu->queue_family, 0, &gpu->queue);
 }
 
 static void create_pools(Gpu *gpu) {
     VkCommandPoolCreateInfo commands = {VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                                         .queueFamilyIndex = gpu->queue_family};
-    CHECK(vkCreateCommandPool(gpu->device, &commands, NULL, &gpu->command_pool));
+    CHECK(vkCreateCommandPool(gpu->device, &commands, nullptr, &gpu->command_pool));
     const VkDescriptorPoolSize sizes[] = {
         {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, MAX_SETS * KERNEL_MAX_BUFFERS},
         {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, MAX_SETS},
@@ -104,32 +104,32 @@ static void create_pools(Gpu *gpu) {
     VkDescriptorPoolCreateInfo descriptors = {VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
                                               .maxSets = MAX_SETS, .poolSizeCount = 2,
                                               .pPoolSizes = sizes};
-    CHECK(vkCreateDescriptorPool(gpu->device, &descriptors, NULL, &gpu->descriptor_pool));
+    CHECK(vkCreateDescriptorPool(gpu->device, &descriptors, nullptr, &gpu->descriptor_pool));
 }
 
-Gpu gpu_open(void) {
-    Gpu gpu = {0};
+Gpu gpu_open() {
+    Gpu gpu = {};
     const char *extension = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
     VkApplicationInfo application = {VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                      .apiVersion = VK_API_VERSION_1_1};
     VkInstanceCreateInfo instance = {VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
                                      .pApplicationInfo = &application, .enabledExtensionCount = 1,
                                      .ppEnabledExtensionNames = &extension};
-    CHECK(vkCreateInstance(&instance, NULL, &gpu.instance));
+    CHECK(vkCreateInstance(&instance, nullptr, &gpu.instance));
     choose_device(&gpu);
     create_device(&gpu);
     create_pools(&gpu);
     VkFenceCreateInfo fence = {VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
-    CHECK(vkCreateFence(gpu.device, &fence, NULL, &gpu.fence));
+    CHECK(vkCreateFence(gpu.device, &fence, nullptr, &gpu.fence));
     return gpu;
 }
 
 void gpu_close(Gpu *gpu) {
-    vkDestroyFence(gpu->device, gpu->fence, NULL);
-    vkDestroyDescriptorPool(gpu->device, gpu->descriptor_pool, NULL);
-    vkDestroyCommandPool(gpu->device, gpu->command_pool, NULL);
-    vkDestroyDevice(gpu->device, NULL);
-    vkDestroyInstance(gpu->instance, NULL);
+    vkDestroyFence(gpu->device, gpu->fence, nullptr);
+    vkDestroyDescriptorPool(gpu->device, gpu->descriptor_pool, nullptr);
+    vkDestroyCommandPool(gpu->device, gpu->command_pool, nullptr);
+    vkDestroyDevice(gpu->device, nullptr);
+    vkDestroyInstance(gpu->instance, nullptr);
 }
 
 VkCommandBuffer commands_begin(const Gpu *gpu) {
@@ -151,7 +151,7 @@ void commands_end(VkCommandBuffer commands) {
     };
     vkCmdPipelineBarrier(commands,
                          VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT,
-                         VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host, 0, NULL, 0, NULL);
+                         VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host, 0, nullptr, 0, nullptr);
     CHECK(vkEndCommandBuffer(commands));
 }
 

@@ -2,14 +2,13 @@
 // The samples record their dispatches and barriers themselves, so that findings point into them.
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <vulkan/vulkan.h>
 
 #define CHECK(call) check_result(call, #call)
 void check_result(VkResult result, const char *call);
-__attribute__((noreturn, format(printf, 1, 2))) void die(const char *format, ...);
+[[noreturn, gnu::format(printf, 1, 2)]] void die(const char *format, ...);
 
 // The first type among `allowed` that has the `required` properties, device-local if possible.
 uint32_t find_memory_type(VkPhysicalDevice physical, uint32_t allowed,
@@ -28,7 +27,7 @@ typedef struct {
 } Gpu;
 
 // Vulkan 1.1 on a real GPU if there is one, otherwise on a software driver.
-Gpu gpu_open(void);
+Gpu gpu_open();
 void gpu_close(Gpu *gpu);
 bool gpu_is_software(const Gpu *gpu);
 
@@ -66,7 +65,7 @@ Kernel kernel_create(const Gpu *gpu, const KernelInfo *info);
 void kernel_destroy(const Gpu *gpu, Kernel *kernel);
 // A set that binds each of the kernel's `buffers` whole. It lasts until gpu_close.
 VkDescriptorSet kernel_set(const Gpu *gpu, const Kernel *kernel, const Buffer *buffers);
-// Binds the pipeline, the set and, unless NULL, the push constants.
+// Binds the pipeline, the set and, unless null, the push constants.
 void kernel_bind(VkCommandBuffer commands, const Kernel *kernel, VkDescriptorSet set,
                  const void *push);
 
@@ -81,9 +80,9 @@ double commands_run(const Gpu *gpu, VkCommandBuffer commands);
 #define COMPUTE_BARRIER(commands)                                                                \
     vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,                         \
                          VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, 0, 1, &shader_write_to_access, 0, \
-                         NULL, 0, NULL)
+                         nullptr, 0, nullptr)
 extern const VkMemoryBarrier shader_write_to_access;
 
 // Whether the program was started with `flag`, its only option. Other arguments get the usage.
 bool parse_flag(int argc, char **argv, const char *flag);
-double now_microseconds(void);
+double now_microseconds();

@@ -20,7 +20,7 @@ Buffer buffer_create(const Gpu *gpu, const char *name, VkDeviceSize bytes) {
         .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
                  VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
                  VK_BUFFER_USAGE_TRANSFER_DST_BIT};
-    CHECK(vkCreateBuffer(gpu->device, &info, NULL, &buffer.handle));
+    CHECK(vkCreateBuffer(gpu->device, &info, nullptr, &buffer.handle));
     name_object(gpu, VK_OBJECT_TYPE_BUFFER, (uint64_t)buffer.handle, name);
 
     VkMemoryRequirements needs;
@@ -30,7 +30,7 @@ Buffer buffer_create(const Gpu *gpu, const char *name, VkDeviceSize bytes) {
         .memoryTypeIndex = find_memory_type(gpu->physical, needs.memoryTypeBits,
                                             VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
                                                 VK_MEMORY_PROPERTY_HOST_COHERENT_BIT)};
-    CHECK(vkAllocateMemory(gpu->device, &allocate, NULL, &buffer.memory));
+    CHECK(vkAllocateMemory(gpu->device, &allocate, nullptr, &buffer.memory));
     CHECK(vkBindBufferMemory(gpu->device, buffer.handle, buffer.memory, 0));
     CHECK(vkMapMemory(gpu->device, buffer.memory, 0, VK_WHOLE_SIZE, 0, &buffer.mapped));
     memset(buffer.mapped, 0, bytes);
@@ -38,8 +38,8 @@ Buffer buffer_create(const Gpu *gpu, const char *name, VkDeviceSize bytes) {
 }
 
 void buffer_destroy(const Gpu *gpu, Buffer *buffer) {
-    vkDestroyBuffer(gpu->device, buffer->handle, NULL);
-    vkFreeMemory(gpu->device, buffer->memory, NULL);
+    vkDestroyBuffer(gpu->device, buffer->handle, nullptr);
+    vkFreeMemory(gpu->device, buffer->memory, nullptr);
 }
 
 static VkDescriptorType binding_type(const KernelInfo *info, uint32_t binding) {
@@ -56,14 +56,14 @@ static void create_layouts(const Gpu *gpu, Kernel *kernel) {
     VkDescriptorSetLayoutCreateInfo set = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
                                            .bindingCount = info->buffer_count,
                                            .pBindings = bindings};
-    CHECK(vkCreateDescriptorSetLayout(gpu->device, &set, NULL, &kernel->set_layout));
+    CHECK(vkCreateDescriptorSetLayout(gpu->device, &set, nullptr, &kernel->set_layout));
 
     VkPushConstantRange push = {VK_SHADER_STAGE_COMPUTE_BIT, 0, info->push_bytes};
     VkPipelineLayoutCreateInfo layout = {VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
                                          .setLayoutCount = 1, .pSetLayouts = &kernel->set_layout,
                                          .pushConstantRangeCount = info->push_bytes != 0,
                                          .pPushConstantRanges = &push};
-    CHECK(vkCreatePipelineLayout(gpu->device, &layout, NULL, &kernel->layout));
+    CHECK(vkCreatePipelineLayout(gpu->device, &layout, nullptr, &kernel->layout));
 }
 
 Kernel kernel_create(const Gpu *gpu, const KernelInfo *info) {
@@ -73,7 +73,7 @@ Kernel kernel_create(const Gpu *gpu, const KernelInfo *info) {
     VkShaderModuleCreateInfo code = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
                                      .codeSize = info->code_bytes, .pCode = info->code};
     VkShaderModule module;
-    CHECK(vkCreateShaderModule(gpu->device, &code, NULL, &module));
+    CHECK(vkCreateShaderModule(gpu->device, &code, nullptr, &module));
 
     VkSpecializationMapEntry entries[KERNEL_MAX_CONSTANTS];
     for (uint32_t i = 0; i < info->constant_count; i++)
@@ -85,16 +85,16 @@ Kernel kernel_create(const Gpu *gpu, const KernelInfo *info) {
         .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                   .stage = VK_SHADER_STAGE_COMPUTE_BIT, .module = module, .pName = "main",
                   .pSpecializationInfo = &constants}};
-    CHECK(vkCreateComputePipelines(gpu->device, NULL, 1, &pipeline, NULL, &kernel.pipeline));
+    CHECK(vkCreateComputePipelines(gpu->device, nullptr, 1, &pipeline, nullptr, &kernel.pipeline));
     name_object(gpu, VK_OBJECT_TYPE_PIPELINE, (uint64_t)kernel.pipeline, info->name);
-    vkDestroyShaderModule(gpu->device, module, NULL);
+    vkDestroyShaderModule(gpu->device, module, nullptr);
     return kernel;
 }
 
 void kernel_destroy(const Gpu *gpu, Kernel *kernel) {
-    vkDestroyPipeline(gpu->device, kernel->pipeline, NULL);
-    vkDestroyPipelineLayout(gpu->device, kernel->layout, NULL);
-    vkDestroyDescriptorSetLayout(gpu->device, kernel->set_layout, NULL);
+    vkDestroyPipeline(gpu->device, kernel->pipeline, nullptr);
+    vkDestroyPipelineLayout(gpu->device, kernel->layout, nullptr);
+    vkDestroyDescriptorSetLayout(gpu->device, kernel->set_layout, nullptr);
 }
 
 VkDescriptorSet kernel_set(const Gpu *gpu, const Kernel *kernel, const Buffer *buffers) {
@@ -111,7 +111,7 @@ VkDescriptorSet kernel_set(const Gpu *gpu, const Kernel *kernel, const Buffer *b
                                       .descriptorCount = 1,
                                       .descriptorType = binding_type(&kernel->info, i),
                                       .pBufferInfo = &whole};
-        vkUpdateDescriptorSets(gpu->device, 1, &write, 0, NULL);
+        vkUpdateDescriptorSets(gpu->device, 1, &write, 0, nullptr);
     }
     return set;
 }
@@ -120,7 +120,7 @@ void kernel_bind(VkCommandBuffer commands, const Kernel *kernel, VkDescriptorSet
                  const void *push) {
     vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, kernel->pipeline);
     vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, kernel->layout, 0, 1, &set, 0,
-                            NULL);
+                            nullptr);
     if (push)
         vkCmdPushConstants(commands, kernel->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
                            kernel->info.push_bytes, push);

@@ -23,7 +23,7 @@ Stopwatch stopwatch_start(const Gpu *gpu, VkCommandBuffer commands, uint32_t var
     VkQueryPoolCreateInfo info = {VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
                                   .queryType = VK_QUERY_TYPE_TIMESTAMP,
                                   .queryCount = variants * watch.rounds + 1};
-    CHECK(vkCreateQueryPool(gpu->device, &info, NULL, &watch.pool));
+    CHECK(vkCreateQueryPool(gpu->device, &info, nullptr, &watch.pool));
     vkCmdResetQueryPool(commands, watch.pool, 0, info.queryCount);
     vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, watch.pool, 0);
     return watch;
@@ -48,5 +48,5 @@ double stopwatch_microseconds(const Gpu *gpu, const Stopwatch *watch, uint32_t v
 }
 
 void stopwatch_destroy(const Gpu *gpu, Stopwatch *watch) {
-    vkDestroyQueryPool(gpu->device, watch->pool, NULL);
+    vkDestroyQueryPool(gpu->device, watch->pool, nullptr);
 }

@@ -54,7 +54,7 @@ int main(int argc, char **argv) {
                                           .buffer_count = 1, .push_bytes = sizeof(uint32_t)});
 
     VkCommandBuffer commands = commands_begin(&gpu);
-    kernel_bind(commands, &square, kernel_set(&gpu, &square, &squares), NULL);
+    kernel_bind(commands, &square, kernel_set(&gpu, &square, &squares), nullptr);
     Stopwatch watch = stopwatch_start(&gpu, commands, variants);
     for (uint32_t lap = 0; lap < variants * watch.rounds; lap++) {
         VARIANTS[lap % variants].record(commands, &square);

@@ -20,7 +20,7 @@ typedef struct {
 } Job;
 
 static uint32_t parse_number(const char *text, uint32_t lowest, uint32_t highest) {
-    char *end = NULL;
+    char *end = nullptr;
     unsigned long value = text ? strtoul(text, &end, 10) : 0;
     if (!text || end == text || *end || value < lowest || value > highest)
         die("expected a number from %u to %u, not \"%s\"\nusage: overlap "
@@ -93,7 +93,7 @@ int main(int argc, char **argv) {
                                           .buffer_count = 1, .push_bytes = 2 * sizeof(uint32_t)});
 
     VkCommandBuffer commands = commands_begin(&gpu);
-    kernel_bind(commands, &churn, kernel_set(&gpu, &churn, &values), NULL);
+    kernel_bind(commands, &churn, kernel_set(&gpu, &churn, &values), nullptr);
     Stopwatch watch = stopwatch_start(&gpu, commands, 1);
     watch.rounds = 1; // Each run is a submission of its own.
     record(commands, &churn, &job);

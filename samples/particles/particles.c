@@ -39,7 +39,7 @@ static double with_one_dispatch(const Scene *scene) {
     for (uint32_t i = 0; i < EMITTERS; i++)
         ((Emitter *)scene->emitters.mapped)[i] = emitter_at(i);
     VkCommandBuffer commands = commands_begin(&scene->gpu);
-    kernel_bind(commands, &scene->spawn_all, scene->all_set, NULL);
+    kernel_bind(commands, &scene->spawn_all, scene->all_set, nullptr);
     vkCmdDispatch(commands, EMITTERS, 1, 1);
     commands_end(commands);
     return commands_run(&scene->gpu, commands);
@@ -55,10 +55,10 @@ static double with_updates(const Scene *scene) {
     for (uint32_t i = 0; i < EMITTERS; i++) {
         Emitter emitter = emitter_at(i);
         if (i)
-            vkCmdPipelineBarrier(commands, shader, transfer, 0, 0, NULL, 0, NULL, 0, NULL);
+            vkCmdPipelineBarrier(commands, shader, transfer, 0, 0, nullptr, 0, nullptr, 0, nullptr);
         vkCmdUpdateBuffer(commands, scene->constants.handle, 0, sizeof emitter, &emitter);
-        vkCmdPipelineBarrier(commands, transfer, shader | transfer, 0, 1, &updated, 0, NULL, 0,
-                             NULL);
+        vkCmdPipelineBarrier(commands, transfer, shader | transfer, 0, 1, &updated, 0, nullptr, 0,
+                             nullptr);
         kernel_bind(commands, &scene->spawn_one, scene->one_set, &i);
         vkCmdDispatch(commands, 1, 1, 1);
     }

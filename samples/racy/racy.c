@@ -42,7 +42,7 @@ int main(int argc, char **argv) {
     vkCmdDispatch(commands, GROUPS, 1, 1); // Writes `values`.
     if (fixed)                             // The line to change: the barrier is always needed.
         COMPUTE_BARRIER(commands);
-    kernel_bind(commands, &consume, consume_set, NULL);
+    kernel_bind(commands, &consume, consume_set, nullptr);
     vkCmdDispatch(commands, GROUPS, 1, 1); // Reads `values`.
     commands_end(commands);
     commands_run(&gpu, commands);

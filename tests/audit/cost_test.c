@@ -13,7 +13,7 @@ static void capture(uint32_t groups, TimingMethod method, Capacity capacity) {
     trace =
         (Trace){.capacity = capacity, .subgroup_size = 32, .method = method, .last_captured = 1};
     Run run = {.submission = 1, .first_position = 1, .ordinal = 1};
-    assert_true(VEC_PUSH(trace.shaders, &shader) && VEC_PUSH(trace.queues, (TraceQueue){0}) &&
+    assert_true(VEC_PUSH(trace.shaders, &shader) && VEC_PUSH(trace.queues, (TraceQueue){}) &&
                 VEC_PUSH(trace.shapes, (Shape){1, 1, 2 * COUNT}) &&
                 VEC_PUSH(trace.dependencies, (Dependency){scope_full()}) &&
                 VEC_PUSH(trace.submissions, (Submission){run, .commands = {1, 2 * COUNT}}) &&
@@ -52,8 +52,7 @@ static const SiteCost *estimate(uint32_t groups, TimingMethod method, Capacity c
     return &study.sites.items[0];
 }
 
-static int release(void **state) {
-    (void)state;
+static int release(void **) {
     study_free(&study);
     free(trace.shapes.items[0].times);
     VEC_FREE(trace.shaders);
@@ -77,47 +76,40 @@ static void assert_gain(const SiteCost *cost, double low, double likely, double 
     assert_float_equal(cost->gain.ns[GAIN_HIGH], high, 1);
 }
 
-static void small_dispatches_overlap_fully(void **state) {
-    (void)state;
+static void small_dispatches_overlap_fully(void **) {
     const SiteCost *cost = estimate(1, TIMING_CLOCK, KNOWN);
     assert_gain(cost, ALL_BUT_ONE, ALL_BUT_ONE, ALL_BUT_ONE);
     assert_float_equal(cost->idle, ALL_IDLE, 1);
 }
 
-static void chip_filling_dispatches_gain_only_the_idle_time(void **state) {
-    (void)state;
+static void chip_filling_dispatches_gain_only_the_idle_time(void **) {
     assert_gain(estimate(CORES * SUBGROUPS * 2, TIMING_CLOCK, KNOWN), ALL_IDLE, ALL_IDLE, ALL_IDLE);
 }
 
 // Each has eight groups on every core, which could hold 32.
-static void medium_dispatches_get_a_range(void **state) {
-    (void)state;
+static void medium_dispatches_get_a_range(void **) {
     const double work = COUNT * LENGTH;
     assert_gain(estimate(CORES * 8, TIMING_CLOCK, KNOWN), ALL_IDLE, ALL_IDLE + work / 2,
                 ALL_IDLE + work * 3 / 4);
 }
 
-static void an_unknown_device_is_not_assumed_to_overlap(void **state) {
-    (void)state;
-    assert_gain(estimate(1, TIMING_CLOCK, (Capacity){0}), ALL_IDLE, ALL_IDLE, ALL_BUT_ONE);
+static void an_unknown_device_is_not_assumed_to_overlap(void **) {
+    assert_gain(estimate(1, TIMING_CLOCK, (Capacity){}), ALL_IDLE, ALL_IDLE, ALL_BUT_ONE);
 }
 
-static void timestamps_at_barriers_give_no_idle_time(void **state) {
-    (void)state;
+static void timestamps_at_barriers_give_no_idle_time(void **) {
     const SiteCost *cost = estimate(1, TIMING_BARRIERS, KNOWN);
     assert_gain(cost, ALL_BUT_ONE, ALL_BUT_ONE, ALL_BUT_ONE);
     assert_false(cost->has_idle);
 }
 
-static void host_timing_gives_no_time(void **state) {
-    (void)state;
+static void host_timing_gives_no_time(void **) {
     const SiteCost *cost = estimate(1, TIMING_HOST, KNOWN);
     assert_false(cost->has_gain || cost->has_idle);
     assert_float_equal(cost->positions, COUNT, 0);
 }
 
-static void repeats_use_the_median_run_and_leave_out_the_first(void **state) {
-    (void)state;
+static void repeats_use_the_median_run_and_leave_out_the_first(void **) {
     const uint64_t lengths[] = {50 * LENGTH, 3 * LENGTH, LENGTH, LENGTH / 2};
     capture(1, TIMING_CLOCK, KNOWN);
     for (size_t i = 0; i < COUNT_OF(lengths); i++)
@@ -129,7 +121,7 @@ static void repeats_use_the_median_run_and_leave_out_the_first(void **state) {
     assert_int_equal(spread.max, 3 * LENGTH);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(small_dispatches_overlap_fully, release),
         cmocka_unit_test_teardown(chip_filling_dispatches_gain_only_the_idle_time, release),
@@ -139,5 +131,5 @@ int main(void) {
         cmocka_unit_test_teardown(host_timing_gives_no_time, release),
         cmocka_unit_test_teardown(repeats_use_the_median_run_and_leave_out_the_first, release),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -5,7 +5,7 @@
 
 static char written[512];
 
-static Json begin(void) {
+static Json begin() {
     return (Json){fmemopen(written, sizeof written, "w")};
 }
 
@@ -16,20 +16,20 @@ static const char *end(Json *json) {
 
 static const char *quoted(const char *text) {
     Json json = begin();
-    json_text(&json, NULL, text);
+    json_text(&json, nullptr, text);
     return end(&json);
 }
 
 TEST(nests_and_separates) {
     Json json = begin();
-    json_open_object(&json, NULL);
-    json_text(&json, "absent", NULL);
+    json_open_object(&json, nullptr);
+    json_text(&json, "absent", nullptr);
     json_open_array(&json, "list");
-    json_uint(&json, NULL, 0);
-    json_uint(&json, NULL, UINT64_MAX);
-    json_open_object(&json, NULL);
+    json_uint(&json, nullptr, 0);
+    json_uint(&json, nullptr, UINT64_MAX);
+    json_open_object(&json, nullptr);
     json_close_object(&json);
-    json_bool(&json, NULL, false);
+    json_bool(&json, nullptr, false);
     json_close_array(&json);
     json_hex(&json, "hash", 0xab);
     json_close_object(&json);
@@ -41,7 +41,7 @@ TEST(writes_only_numbers_that_json_has) {
     Json json = begin();
     const double values[] = {-0.25, 3, 1.5e-20, 1e300, NAN, INFINITY};
     for (size_t i = 0; i < sizeof values / sizeof *values; i++)
-        json_double(&json, NULL, values[i]);
+        json_double(&json, nullptr, values[i]);
     assert_string_equal(end(&json), "-0.25,3,1.5e-20,1e+300,null,null");
 }
 
@@ -57,12 +57,12 @@ TEST(replaces_invalid_utf8) {
     assert_string_equal(quoted("\xf4\x90\x80\x80"), "\"\\ufffd\\ufffd\\ufffd\\ufffd\"");
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nests_and_separates),
         cmocka_unit_test(writes_only_numbers_that_json_has),
         cmocka_unit_test(keeps_text_as_text),
         cmocka_unit_test(replaces_invalid_utf8),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

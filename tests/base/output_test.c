@@ -16,7 +16,7 @@ static bool publish(const char *folder, const char *suffix, const char *text) {
 }
 
 // Output names and the one complaint belong to a process, so each scenario gets its own.
-static void assert_holds_in_child(bool (*scenario)(void)) {
+static void assert_holds_in_child(bool (*scenario)()) {
     pid_t child = fork();
     if (!child)
         _exit(!scenario());
@@ -26,16 +26,16 @@ static void assert_holds_in_child(bool (*scenario)(void)) {
 }
 
 static size_t count_files(const char *pattern) {
-    glob_t found = {0};
-    glob(pattern, GLOB_BRACE, NULL, &found);
+    glob_t found = {};
+    glob(pattern, GLOB_BRACE, nullptr, &found);
     size_t count = found.gl_pathc;
     globfree(&found);
     return count;
 }
 
 static const char *only_file_text(const char *pattern) {
-    glob_t found = {0};
-    glob(pattern, 0, NULL, &found);
+    glob_t found = {};
+    glob(pattern, 0, nullptr, &found);
     assert_int_equal(found.gl_pathc, 1);
     const char *text = file_text(found.gl_pathv[0]);
     globfree(&found);
@@ -54,7 +54,7 @@ static void assert_one_message(const char *part) {
     assert_string_equal(strchr(said, '\n'), "\n");
 }
 
-static bool write_and_amend(void) {
+static bool write_and_amend() {
     const char *folder = "a b/résultats/";
     return !output_path("json") && publish(folder, "json", "old") &&
            publish(folder, "html", "page") && publish(folder, "json", "[1]\n") &&
@@ -69,7 +69,7 @@ TEST(creates_the_folder_and_leaves_only_the_reports) {
     assert_string_equal(messages(), "");
 }
 
-static bool write_after_namesake(void) {
+static bool write_after_namesake() {
     write_file(own_name("", ".vkdeps.json"), "earlier");
     return publish(".", "json", "later") && publish(".", "html", "page");
 }
@@ -81,7 +81,7 @@ TEST(keeps_the_report_of_an_earlier_process_with_this_id) {
     assert_int_equal(count_files("*.json"), 2);
 }
 
-static bool write_as_child(void) {
+static bool write_as_child() {
     return !output_replace_tail("json", 0, "!", 1) && publish(".", "json", "child");
 }
 
@@ -92,7 +92,7 @@ TEST(gives_a_forked_child_its_own_name) {
     assert_int_equal(count_files("*.json"), 2);
 }
 
-static bool write_among_links(void) {
+static bool write_among_links() {
     return symlink("victim", own_name("", ".vkdeps.json")) == 0 &&
            symlink("victim", own_name(".", "-2.0.part")) == 0 &&
            symlink("victim", own_name("", "-3.vkdeps.html")) == 0 && publish(".", "json", "x") &&
@@ -106,7 +106,7 @@ TEST(follows_no_link_in_the_folder) {
     assert_string_equal(file_text("victim"), "precious");
 }
 
-static bool fail_twice(void) {
+static bool fail_twice() {
     return !publish("out", "json", "x") && !publish("out", "html", "x") && !output_path("json");
 }
 
@@ -117,7 +117,7 @@ TEST(follows_no_link_in_place_of_the_folder) {
     assert_int_equal(count_files("victim/*"), 0);
 }
 
-static bool fail_without_privileges(void) {
+static bool fail_without_privileges() {
     return (getuid() != 0 || setuid(65534) == 0) && fail_twice();
 }
 
@@ -131,7 +131,7 @@ TEST(says_once_why_a_folder_is_unusable) {
     assert_one_message("out: Not a directory");
 }
 
-static bool outgrow_the_limit(void) {
+static bool outgrow_the_limit() {
     char large[1000] = "";
     memset(large, 'x', sizeof large - 1);
     return setrlimit(RLIMIT_FSIZE, &(struct rlimit){500, 500}) == 0 &&
@@ -146,7 +146,7 @@ TEST(keeps_the_last_good_report_when_space_runs_out) {
     assert_one_message("File too large");
 }
 
-static bool speak_into_closed_pipe(void) {
+static bool speak_into_closed_pipe() {
     int ends[2];
     if (pipe(ends) || close(ends[0]) || dup2(ends[1], STDERR_FILENO) < 0)
         return false;
@@ -163,7 +163,7 @@ TEST(says_long_text_whole_and_cannot_steer_the_terminal) {
     assert_string_equal(messages() + strlen("vkdeps: ") + 5000, "\n\tlabel ?[2J\n");
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(creates_the_folder_and_leaves_only_the_reports),
         SCRATCH_TEST(keeps_the_report_of_an_earlier_process_with_this_id),
@@ -175,5 +175,5 @@ int main(void) {
         SCRATCH_TEST(survives_a_closed_stderr),
         SCRATCH_TEST(says_long_text_whole_and_cannot_steer_the_terminal),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

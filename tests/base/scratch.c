@@ -9,7 +9,7 @@
 static char folder[64];
 static int real_stderr;
 
-int scratch_enter(__attribute__((unused)) void **state) {
+int scratch_enter(void **) {
     snprintf(folder, sizeof folder, "/tmp/vkdeps-test-XXXXXX");
     real_stderr = dup(STDERR_FILENO);
     int kept = memfd_create("stderr", 0);
@@ -18,18 +18,17 @@ int scratch_enter(__attribute__((unused)) void **state) {
     return !mkdtemp(folder) || chdir(folder) || clearenv();
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
-    (void)status, (void)type, (void)walk;
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *) {
     return remove(path);
 }
 
-int scratch_leave(__attribute__((unused)) void **state) {
+int scratch_leave(void **) {
     dup2(real_stderr, STDERR_FILENO);
     close(real_stderr);
     return chdir("/") || nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
-const char *messages(void) {
+const char *messages() {
     static char text[1 << 14];
     ssize_t bytes = pread(STDERR_FILENO, text, sizeof text - 1, 0);
     assert_true(bytes >= 0);
@@ -39,19 +38,26 @@ const char *messages(void) {
     return text;
 }
 
+static FILE *open_file(const char *path, const char *mode) {
+    FILE *file = fopen(path, mode);
+    if (!file) {
+        perror(path);
+        abort();
+    }
+    return file;
+}
+
 const char *file_text(const char *path) {
     static char text[1 << 16];
     assert_non_null(path);
-    FILE *file = fopen(path, "r");
-    assert_non_null(file);
+    FILE *file = open_file(path, "r");
     text[fread(text, 1, sizeof text - 1, file)] = 0;
     fclose(file);
     return text;
 }
 
 void write_file(const char *path, const char *text) {
-    FILE *file = fopen(path, "w");
-    assert_non_null(file);
+    FILE *file = open_file(path, "w");
     fputs(text, file);
     fclose(file);
 }

@@ -8,17 +8,17 @@
 
 static void load_file(const char *text) {
     write_file("vk_layer_settings.txt", text);
-    settings_load(NULL, 0);
+    settings_load(nullptr, 0);
 }
 
 static void load_variable(const char *name, const char *value) {
     clearenv();
     setenv(name, value, 1);
-    settings_load(NULL, 0);
+    settings_load(nullptr, 0);
 }
 
 TEST(defaults_change_nothing) {
-    settings_load(NULL, 0);
+    settings_load(nullptr, 0);
     assert_int_equal(settings.mode, MODE_REPORT);
     assert_int_equal(settings.access, ACCESS_STATIC);
     assert_int_equal(settings.timing, TIMING_HOST);
@@ -65,10 +65,10 @@ TEST(names_what_is_wrong_with_a_file) {
     assert_contains(messages(), "the nearest is suppress");
     load_file("\xff\xfev");
     assert_int_equal(truncate("vk_layer_settings.txt", 4), 0);
-    settings_load(NULL, 0);
+    settings_load(nullptr, 0);
     assert_contains(messages(), "UTF-16");
     assert_int_equal(truncate("vk_layer_settings.txt", 2 << 20), 0);
-    settings_load(NULL, 0);
+    settings_load(nullptr, 0);
     assert_contains(messages(), "limit of 1 MiB");
     load_variable("VK_LAYER_SETTINGS_PATH", "absent.txt");
     assert_contains(messages(), "absent.txt: ignoring this file: No such file");
@@ -127,8 +127,8 @@ TEST(matches_patterns) {
     assert_true(patterns_match("?A?", "RAW"));
     assert_false(patterns_match("blur", "blur2"));
     assert_false(patterns_match("a,,b", ""));
-    assert_false(patterns_match("*", NULL));
-    assert_false(patterns_match(NULL, "a"));
+    assert_false(patterns_match("*", nullptr));
+    assert_false(patterns_match(nullptr, "a"));
 }
 
 TEST(presets_are_valid) {
@@ -151,7 +151,7 @@ TEST(the_manual_names_every_setting_and_choice) {
     }
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(defaults_change_nothing),
         SCRATCH_TEST(environment_beats_file_beats_application),
@@ -164,5 +164,5 @@ int main(void) {
         cmocka_unit_test(presets_are_valid),
         cmocka_unit_test(the_manual_names_every_setting_and_choice),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

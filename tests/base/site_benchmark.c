@@ -7,22 +7,22 @@
 enum { CALLS = 50000000 };
 static volatile SiteId last;
 
-__attribute__((noinline)) static void capturing_hook(void) {
+[[gnu::noinline]] static void capturing_hook() {
     last = SITE_HERE();
 }
 
-__attribute__((noinline)) static void empty_hook(void) {
+[[gnu::noinline]] static void empty_hook() {
     last = 0;
 }
 
-__attribute__((noinline)) static double nanoseconds_per_call(void (*volatile hook)(void)) {
+[[gnu::noinline]] static double nanoseconds_per_call(void (*volatile hook)()) {
     clock_t start = clock();
     for (int i = 0; i < CALLS; i++)
         hook();
     return (double)(clock() - start) * 1e9 / CLOCKS_PER_SEC / CALLS;
 }
 
-int main(void) {
+int main() {
     double empty = nanoseconds_per_call(empty_hook);
     printf("capture: %.1f ns\n", nanoseconds_per_call(capturing_hook) - empty);
     clock_t start = clock();

@@ -1,5 +1,5 @@
 #include <stdint.h>
 
-__attribute__((visibility("default"))) uint32_t plugin_record(uint32_t (*hook)(void)) {
+[[gnu::visibility("default")]] uint32_t plugin_record(uint32_t (*hook)()) {
     return hook();
 }

@@ -6,21 +6,19 @@
 #include "base/site.h"
 #include "testing.h"
 
-#define NOINLINE __attribute__((noinline))
-
-NOINLINE static SiteId hook(void) {
+[[gnu::noinline]] static SiteId hook() {
     return SITE_HERE();
 }
 
-NOINLINE static SiteId helper(void) {
+[[gnu::noinline]] static SiteId helper() {
     return hook();
 }
 
-__attribute__((always_inline)) static inline SiteId inlined_helper(void) {
+[[gnu::always_inline]] static inline SiteId inlined_helper() {
     return hook();
 }
 
-NOINLINE static SiteId with_scratch(size_t bytes) {
+[[gnu::noinline]] static SiteId with_scratch(size_t bytes) {
     volatile char scratch[bytes];
     scratch[0] = 0;
     return helper() + (SiteId)scratch[0];
@@ -60,7 +58,7 @@ TEST(lists_inlined_callers) {
     assert_string_equal(frame(site, 0).function, "inlined_helper");
 }
 
-static SiteId through_binding(void);
+static SiteId through_binding();
 
 TEST(skips_language_bindings) {
     SiteId site = through_binding();
@@ -73,16 +71,16 @@ static void *record_with_varying_frames(void *result) {
         SiteId seen = with_scratch(bytes);
         *site = !*site || *site == seen ? seen : UINT32_MAX;
     }
-    return NULL;
+    return nullptr;
 }
 
 TEST(is_the_same_for_any_thread_and_frame_size) {
     pthread_t threads[8];
-    SiteId sites[8] = {0};
+    SiteId sites[8] = {};
     for (int i = 0; i < 8; i++)
-        pthread_create(&threads[i], NULL, record_with_varying_frames, &sites[i]);
+        pthread_create(&threads[i], nullptr, record_with_varying_frames, &sites[i]);
     for (int i = 0; i < 8; i++) {
-        pthread_join(threads[i], NULL);
+        pthread_join(threads[i], nullptr);
         assert_int_equal(sites[i], sites[0]);
     }
     assert_string_equal(frame(sites[0], 2).function, "record_with_varying_frames");
@@ -90,7 +88,7 @@ TEST(is_the_same_for_any_thread_and_frame_size) {
 
 TEST(names_a_module_that_was_unloaded) {
     void *plugin = dlopen(PLUGIN, RTLD_NOW);
-    SiteId (*record)(SiteId(*)(void));
+    SiteId (*record)(SiteId (*)());
     *(void **)&record = dlsym(plugin, "plugin_record");
     SiteId site = record(hook);
     dlclose(plugin);
@@ -113,7 +111,7 @@ TEST(names_rust_functions) {
     assert_null(rust_symbol_demangle("_ZN99short"));
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_the_calling_line),
         cmocka_unit_test(tells_the_callers_of_a_helper_apart),
@@ -124,11 +122,11 @@ int main(void) {
         cmocka_unit_test(names_rust_functions),
         cmocka_unit_test(has_text_for_an_unknown_site),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
 
 #line 1 "vulkan_funcs.hpp"
-NOINLINE static SiteId through_binding(void) {
+[[gnu::noinline]] static SiteId through_binding() {
     volatile SiteId site = hook(); // Keeps the compiler from merging this with `helper`.
     return site;
 }

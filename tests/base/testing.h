@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-#define TEST(name) static void name(__attribute__((unused)) void **state)
+#define TEST(name) static void name(void **)
 
 #define assert_contains(text, part)                         \
     do {                                                    \

@@ -26,7 +26,7 @@ void stream_begin(Stream *stream, uint32_t index);
 void stream_submit(Stream *stream, VkSubmitInfo info, bool wait);
 // Starts the clock if need be, and takes all steps, waiting after every IN_FLIGHT submissions.
 void stream_run(Stream *stream, Step *step, void *context);
-void start_clock(void);
+void start_clock();
 
 Kernel add_kernel(const Gpu *gpu, uint32_t bias);
 // Device-local and not mapped, so that the null driver spends nothing on it.

@@ -79,7 +79,7 @@ static void buffer_barrier_step(Stream *stream, uint64_t i, void *context) {
     const Ring *ring = context;
     VkDescriptorBufferInfo written = slice(stream, ring, i + 1);
     VkBufferMemoryBarrier barrier = {VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER,
-                                     NULL,
+                                     nullptr,
                                      shader_write_to_access.srcAccessMask,
                                      shader_write_to_access.dstAccessMask,
                                      VK_QUEUE_FAMILY_IGNORED,
@@ -89,7 +89,8 @@ static void buffer_barrier_step(Stream *stream, uint64_t i, void *context) {
                                      written.range};
     dispatch_in_slices(stream, ring, ring->sets[i % stream->size]);
     vkCmdPipelineBarrier(stream->commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
-                         VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, 0, 0, NULL, 1, &barrier, 0, NULL);
+                         VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, 0, 0, nullptr, 1, &barrier, 0,
+                         nullptr);
 }
 
 static void run_steps(Stream *stream, Step *step) {
@@ -134,7 +135,7 @@ static void replay(Stream *stream, bool waits) {
         slice_step(stream, i, &ring);
     CHECK(vkEndCommandBuffer(stream->commands));
     for (uint64_t i = 0; i < stream->count; i += PER_SUBMISSION)
-        stream_submit(stream, (VkSubmitInfo){0}, waits || i + PER_SUBMISSION >= stream->count);
+        stream_submit(stream, (VkSubmitInfo){}, waits || i + PER_SUBMISSION >= stream->count);
 }
 
 void run_resubmit(Stream *stream) {
@@ -150,8 +151,8 @@ void run_small_submissions(Stream *stream) {
     Ring ring = ring_create(stream);
     VkSemaphore semaphore;
     CHECK(vkCreateSemaphore(stream->gpu->device,
-                            &(VkSemaphoreCreateInfo){VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO}, NULL,
-                            &semaphore));
+                            &(VkSemaphoreCreateInfo){VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO},
+                            nullptr, &semaphore));
     VkPipelineStageFlags stage = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT;
     start_clock();
     for (uint64_t i = 0; i < stream->count; i++) {
@@ -170,7 +171,7 @@ void run_small_submissions(Stream *stream) {
 
 static void *run_thread(void *stream) {
     run_slices(stream);
-    return NULL;
+    return nullptr;
 }
 
 void run_threads(Stream *stream) {
@@ -180,10 +181,10 @@ void run_threads(Stream *stream) {
         halves[i] = stream_create(stream->gpu, stream->count / 2, stream->size, stream->random + i);
     start_clock();
     for (int i = 0; i < 2; i++)
-        if (pthread_create(&threads[i], NULL, run_thread, &halves[i]))
+        if (pthread_create(&threads[i], nullptr, run_thread, &halves[i]))
             die("cannot start a thread");
     for (int i = 0; i < 2; i++)
-        pthread_join(threads[i], NULL);
+        pthread_join(threads[i], nullptr);
 }
 
 typedef struct {

@@ -25,24 +25,24 @@ static const struct {
                  {"draws", run_draws},
                  {"churn", run_churn},
                  {"pipelines", run_pipelines},
-                 {0}};
+                 {}};
 
 static pthread_mutex_t queue_lock = PTHREAD_MUTEX_INITIALIZER;
 static double start_ns;
 
-static double cpu_ns(void) {
+static double cpu_ns() {
     struct timespec now;
     clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
     return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
 }
 
-void start_clock(void) {
+void start_clock() {
     if (!start_ns)
         start_ns = cpu_ns();
 }
 
-static Gpu open_gpu(void) {
-    Gpu gpu = {0};
+static Gpu open_gpu() {
+    Gpu gpu = {};
     VkApplicationInfo application = {VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                      .apiVersion = VK_API_VERSION_1_3};
     CHECK(vkCreateInstance(
@@ -50,7 +50,7 @@ static Gpu open_gpu(void) {
                                 .pApplicationInfo = &application, .enabledExtensionCount = 1,
                                 .ppEnabledExtensionNames =
                                     &(const char *){VK_EXT_DEBUG_UTILS_EXTENSION_NAME}},
-        NULL, &gpu.instance));
+        nullptr, &gpu.instance));
     CHECK(vkEnumeratePhysicalDevices(gpu.instance, &(uint32_t){1}, &gpu.physical));
     VkPhysicalDeviceVulkan13Features v13 = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
                                             .dynamicRendering = VK_TRUE};
@@ -62,46 +62,46 @@ static Gpu open_gpu(void) {
                                      .pQueuePriorities = &(float){1}};
     CHECK(vkCreateDevice(
         gpu.physical,
-        &(VkDeviceCreateInfo){VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, &v12, 0, 1, &queue}, NULL,
+        &(VkDeviceCreateInfo){VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, &v12, 0, 1, &queue}, nullptr,
         &gpu.device));
     vkGetDeviceQueue(gpu.device, 0, 0, &gpu.queue);
     return gpu;
 }
 
 Buffer plain_buffer(const Gpu *gpu, VkDeviceSize bytes) {
-    Buffer buffer = {0};
+    Buffer buffer = {};
     VkBufferCreateInfo info = {VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = bytes,
                                .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
                                         VK_BUFFER_USAGE_VERTEX_BUFFER_BIT |
                                         VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT};
     VkMemoryAllocateFlagsInfo flags = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
                                        .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
-    CHECK(vkCreateBuffer(gpu->device, &info, NULL, &buffer.handle));
+    CHECK(vkCreateBuffer(gpu->device, &info, nullptr, &buffer.handle));
     CHECK(vkAllocateMemory(
         gpu->device, &(VkMemoryAllocateInfo){VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, &flags, bytes},
-        NULL, &buffer.memory));
+        nullptr, &buffer.memory));
     CHECK(vkBindBufferMemory(gpu->device, buffer.handle, buffer.memory, 0));
     return buffer;
 }
 
 void plain_buffer_destroy(const Gpu *gpu, const Buffer *buffer) {
-    vkDestroyBuffer(gpu->device, buffer->handle, NULL);
-    vkFreeMemory(gpu->device, buffer->memory, NULL);
+    vkDestroyBuffer(gpu->device, buffer->handle, nullptr);
+    vkFreeMemory(gpu->device, buffer->memory, nullptr);
 }
 
 VkDescriptorPool descriptor_pool(const Gpu *gpu, uint32_t sets, uint32_t descriptors) {
     VkDescriptorPoolSize sizes[] = {{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, descriptors},
                                     {VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, descriptors}};
     VkDescriptorPoolCreateInfo info = {
-        VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, NULL, 0, sets, 2, sizes};
+        VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, nullptr, 0, sets, 2, sizes};
     VkDescriptorPool pool;
-    CHECK(vkCreateDescriptorPool(gpu->device, &info, NULL, &pool));
+    CHECK(vkCreateDescriptorPool(gpu->device, &info, nullptr, &pool));
     return pool;
 }
 
 VkDescriptorSet allocate_set(const Gpu *gpu, VkDescriptorPool pool, VkDescriptorSetLayout layout) {
-    VkDescriptorSetAllocateInfo info = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, NULL, pool,
-                                        1, &layout};
+    VkDescriptorSetAllocateInfo info = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, nullptr,
+                                        pool, 1, &layout};
     VkDescriptorSet set;
     CHECK(vkAllocateDescriptorSets(gpu->device, &info, &set));
     return set;
@@ -110,27 +110,27 @@ VkDescriptorSet allocate_set(const Gpu *gpu, VkDescriptorPool pool, VkDescriptor
 void write_buffers(const Gpu *gpu, VkDescriptorSet set, uint32_t binding, uint32_t element,
                    uint32_t count, const VkDescriptorBufferInfo *ranges) {
     VkWriteDescriptorSet write = {VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
-                                  NULL,
+                                  nullptr,
                                   set,
                                   binding,
                                   element,
                                   count,
                                   VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
                                   .pBufferInfo = ranges};
-    vkUpdateDescriptorSets(gpu->device, 1, &write, 0, NULL);
+    vkUpdateDescriptorSets(gpu->device, 1, &write, 0, nullptr);
 }
 
 Stream stream_create(const Gpu *gpu, uint64_t count, uint32_t size, uint64_t seed) {
     Stream stream = {gpu, count, size, seed};
     VkCommandPoolCreateInfo pool = {VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                                     .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT};
-    CHECK(vkCreateCommandPool(gpu->device, &pool, NULL, &stream.pool));
+    CHECK(vkCreateCommandPool(gpu->device, &pool, nullptr, &stream.pool));
     VkCommandBufferAllocateInfo buffers = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
                                            .commandPool = stream.pool,
                                            .commandBufferCount = IN_FLIGHT};
     CHECK(vkAllocateCommandBuffers(gpu->device, &buffers, stream.buffers));
     CHECK(vkCreateFence(gpu->device, &(VkFenceCreateInfo){VK_STRUCTURE_TYPE_FENCE_CREATE_INFO},
-                        NULL, &stream.fence));
+                        nullptr, &stream.fence));
     stream.sets = descriptor_pool(gpu, IN_FLIGHT * PER_SUBMISSION, 3 * IN_FLIGHT * PER_SUBMISSION);
     return stream;
 }
@@ -170,17 +170,17 @@ void stream_run(Stream *stream, Step *step, void *context) {
         for (uint32_t taken = 0; taken < PER_SUBMISSION && i < stream->count; taken++)
             step(stream, i++, context);
         CHECK(vkEndCommandBuffer(stream->commands));
-        stream_submit(stream, (VkSubmitInfo){0}, index == IN_FLIGHT - 1 || i == stream->count);
+        stream_submit(stream, (VkSubmitInfo){}, index == IN_FLIGHT - 1 || i == stream->count);
     }
 }
 
 // The peak of getrusage() survives exec, so it may be the parent's.
-static long peak_kib(void) {
+static long peak_kib() {
     FILE *file = fopen("/proc/self/status", "r");
     long kib = 0;
     for (char line[256]; file && fgets(line, sizeof line, file);)
         if (!strncmp(line, "VmHWM:", 6))
-            kib = strtol(line + 6, NULL, 10);
+            kib = strtol(line + 6, nullptr, 10);
     if (file)
         fclose(file);
     return kib;
@@ -191,13 +191,13 @@ int main(int argc, char **argv) {
     size_t chosen = 0;
     while (argc == 5 && WORKLOADS[chosen].name && strcmp(WORKLOADS[chosen].name, argv[1]) != 0)
         chosen++;
-    if (argc != 5 || !WORKLOADS[chosen].name || strtoul(argv[3], NULL, 10) < 8)
+    if (argc != 5 || !WORKLOADS[chosen].name || strtoul(argv[3], nullptr, 10) < 8)
         die("usage: bench WORKLOAD STEPS SIZE SEED, with a SIZE of 8 or more");
     Gpu gpu = open_gpu();
-    Stream stream = stream_create(&gpu, strtoull(argv[2], NULL, 10), strtoul(argv[3], NULL, 10),
-                                  strtoull(argv[4], NULL, 10));
+    Stream stream = stream_create(&gpu, strtoull(argv[2], nullptr, 10),
+                                  strtoul(argv[3], nullptr, 10), strtoull(argv[4], nullptr, 10));
     WORKLOADS[chosen].run(&stream);
-    vkDestroyDevice(gpu.device, NULL);
-    vkDestroyInstance(gpu.instance, NULL);
+    vkDestroyDevice(gpu.device, nullptr);
+    vkDestroyInstance(gpu.instance, nullptr);
     printf("%.1f %ld\n", (cpu_ns() - start_ns) / (double)stream.count, peak_kib());
 }

@@ -27,7 +27,7 @@ typedef struct {
         VkImage image;
         VkImageView view;
         VkDescriptorSet set;
-    } * items;
+    } *items;
     Kernel drawing;
     VkDescriptorSet drawing_set;
     bool fits_masks; // Each image barrier names only the accesses that it needs.
@@ -37,11 +37,11 @@ static VkPipelineShaderStageCreateInfo stage(const Gpu *gpu, VkShaderStageFlagBi
                                              const uint32_t *code, size_t bytes) {
     VkPipelineShaderStageCreateInfo info = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                                             .stage = bit, .pName = "main"};
-    CHECK(
-        vkCreateShaderModule(gpu->device,
-                             &(VkShaderModuleCreateInfo){
-                                 VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, NULL, 0, bytes, code},
-                             NULL, &info.module));
+    CHECK(vkCreateShaderModule(
+        gpu->device,
+        &(VkShaderModuleCreateInfo){VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, bytes,
+                                    code},
+        nullptr, &info.module));
     return info;
 }
 
@@ -51,17 +51,17 @@ static Kernel layouts(const Gpu *gpu, VkDescriptorType type, uint32_t count) {
     VkDescriptorSetLayoutBinding bindings[] = {{0, type, 1, VK_SHADER_STAGE_ALL},
                                                {1, type, count, VK_SHADER_STAGE_ALL}};
     VkDescriptorSetLayoutCreateInfo set = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
-                                           NULL, 0, 2, bindings};
-    CHECK(vkCreateDescriptorSetLayout(gpu->device, &set, NULL, &kernel.set_layout));
+                                           nullptr, 0, 2, bindings};
+    CHECK(vkCreateDescriptorSetLayout(gpu->device, &set, nullptr, &kernel.set_layout));
     VkPipelineLayoutCreateInfo layout = {
         VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
-        NULL,
+        nullptr,
         0,
         1,
         &kernel.set_layout,
         1,
         &(VkPushConstantRange){VK_SHADER_STAGE_COMPUTE_BIT, 0, 16}};
-    CHECK(vkCreatePipelineLayout(gpu->device, &layout, NULL, &kernel.layout));
+    CHECK(vkCreatePipelineLayout(gpu->device, &layout, nullptr, &kernel.layout));
     return kernel;
 }
 
@@ -69,10 +69,10 @@ static Scene scene_create(const Stream *stream, const uint32_t *code, size_t byt
                           VkDescriptorType type, uint32_t count) {
     const Gpu *gpu = stream->gpu;
     Scene scene = {layouts(gpu, type, count)};
-    VkComputePipelineCreateInfo info = {VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, NULL, 0,
+    VkComputePipelineCreateInfo info = {VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, nullptr, 0,
                                         stage(gpu, VK_SHADER_STAGE_COMPUTE_BIT, code, bytes),
                                         scene.kernel.layout};
-    CHECK(vkCreateComputePipelines(gpu->device, VK_NULL_HANDLE, 1, &info, NULL,
+    CHECK(vkCreateComputePipelines(gpu->device, VK_NULL_HANDLE, 1, &info, nullptr,
                                    &scene.kernel.pipeline));
     scene.set = allocate_set(gpu, descriptor_pool(gpu, 1, count + 1), scene.kernel.set_layout);
     scene.items = calloc(stream->size, sizeof *scene.items);
@@ -106,10 +106,9 @@ void run_pointers(Stream *stream) {
     scene_run(stream, pointer_step, &scene);
 }
 
-static void array_step(Stream *stream, uint64_t i, void *context) {
-    (void)i;
+static void array_step(Stream *stream, uint64_t, void *context) {
     const Scene *scene = context;
-    kernel_bind(stream->commands, &scene->kernel, scene->set, NULL);
+    kernel_bind(stream->commands, &scene->kernel, scene->set, nullptr);
     vkCmdDispatch(stream->commands, 1, 1, 1);
     COMPUTE_BARRIER(stream->commands);
 }
@@ -130,7 +129,7 @@ static const VkImageSubresourceRange WHOLE_IMAGE = {VK_IMAGE_ASPECT_COLOR_BIT, 0
 
 static void create_image(const Gpu *gpu, VkImage *image, VkImageView *view) {
     VkImageCreateInfo info = {VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
-                              NULL,
+                              nullptr,
                               0,
                               VK_IMAGE_TYPE_2D,
                               VK_FORMAT_R8G8B8A8_UNORM,
@@ -139,23 +138,23 @@ static void create_image(const Gpu *gpu, VkImage *image, VkImageView *view) {
                               1,
                               VK_SAMPLE_COUNT_1_BIT,
                               .usage = VK_IMAGE_USAGE_STORAGE_BIT};
-    CHECK(vkCreateImage(gpu->device, &info, NULL, image));
+    CHECK(vkCreateImage(gpu->device, &info, nullptr, image));
     VkMemoryRequirements needs;
     VkDeviceMemory memory;
     vkGetImageMemoryRequirements(gpu->device, *image, &needs);
     CHECK(vkAllocateMemory(
         gpu->device,
-        &(VkMemoryAllocateInfo){VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, NULL, needs.size}, NULL,
-        &memory));
+        &(VkMemoryAllocateInfo){VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, needs.size},
+        nullptr, &memory));
     CHECK(vkBindImageMemory(gpu->device, *image, memory, 0));
     VkImageViewCreateInfo view_info = {VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
-                                       NULL,
+                                       nullptr,
                                        0,
                                        *image,
                                        VK_IMAGE_VIEW_TYPE_2D,
                                        info.format,
                                        .subresourceRange = WHOLE_IMAGE};
-    CHECK(vkCreateImageView(gpu->device, &view_info, NULL, view));
+    CHECK(vkCreateImageView(gpu->device, &view_info, nullptr, view));
 }
 
 // One barrier discards the image to be written and makes the last one readable.
@@ -168,7 +167,7 @@ static void image_step(Stream *stream, uint64_t i, void *context) {
     for (uint32_t is_target = 0; is_target < 2; is_target++)
         barriers[is_target] = (VkImageMemoryBarrier){
             VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
-            NULL,
+            nullptr,
             (scene->fits_masks ? FITTED[is_target] : shader_write_to_access).srcAccessMask,
             (scene->fits_masks ? FITTED[is_target] : shader_write_to_access).dstAccessMask,
             is_target || !i ? VK_IMAGE_LAYOUT_UNDEFINED : VK_IMAGE_LAYOUT_GENERAL,
@@ -178,8 +177,9 @@ static void image_step(Stream *stream, uint64_t i, void *context) {
             scene->items[(i + is_target) % stream->size].image,
             WHOLE_IMAGE};
     vkCmdPipelineBarrier(stream->commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
-                         VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, 0, 0, NULL, 0, NULL, 2, barriers);
-    kernel_bind(stream->commands, &scene->kernel, scene->items[i % stream->size].set, NULL);
+                         VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, 0, 0, nullptr, 0, nullptr, 2,
+                         barriers);
+    kernel_bind(stream->commands, &scene->kernel, scene->items[i % stream->size].set, nullptr);
     vkCmdDispatch(stream->commands, IMAGE_SIDE / 8, IMAGE_SIDE / 8, 1);
 }
 
@@ -195,10 +195,10 @@ static void run_image_chain(Stream *stream, bool fits_masks) {
             {VK_NULL_HANDLE, scene.items[i].view, VK_IMAGE_LAYOUT_GENERAL}};
         scene.items[i].set = allocate_set(gpu, pool, scene.kernel.set_layout);
         vkUpdateDescriptorSets(gpu->device, 1,
-                               &(VkWriteDescriptorSet){VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, NULL,
-                                                       scene.items[i].set, 0, 0, 2,
+                               &(VkWriteDescriptorSet){VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
+                                                       nullptr, scene.items[i].set, 0, 0, 2,
                                                        VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, views},
-                               0, NULL);
+                               0, nullptr);
     }
     scene.fits_masks = fits_masks;
     scene_run(stream, image_step, &scene);
@@ -222,18 +222,18 @@ static void draw_step(Stream *stream, uint64_t i, void *context) {
             VK_PIPELINE_STAGE_VERTEX_INPUT_BIT | VK_PIPELINE_STAGE_VERTEX_SHADER_BIT;
         const VkPipelineStageFlags computing = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT;
         barrier.dstAccessMask |= VK_ACCESS_VERTEX_ATTRIBUTE_READ_BIT;
-        vkCmdPipelineBarrier(commands, drawing, computing, 0, 0, NULL, 0, NULL, 0, NULL);
+        vkCmdPipelineBarrier(commands, drawing, computing, 0, 0, nullptr, 0, nullptr, 0, nullptr);
         kernel_bind(commands, &scene->kernel, scene->set, (uint32_t[]){WORDS, 0, WORDS, 2 * WORDS});
         vkCmdDispatch(commands, 1, 1, 1);
-        vkCmdPipelineBarrier(commands, computing, drawing | computing, 0, 1, &barrier, 0, NULL, 0,
-                             NULL);
+        vkCmdPipelineBarrier(commands, computing, drawing | computing, 0, 1, &barrier, 0, nullptr,
+                             0, nullptr);
         vkCmdBeginRendering(commands,
                             &(VkRenderingInfo){VK_STRUCTURE_TYPE_RENDERING_INFO,
                                                .renderArea.extent = {1, 1}, .layerCount = 1});
         vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, scene->drawing.pipeline);
     }
     vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, scene->drawing.layout, 0, 1,
-                            &scene->drawing_set, 0, NULL);
+                            &scene->drawing_set, 0, nullptr);
     vkCmdBindVertexBuffers(commands, 0, 1, &scene->buffer.handle,
                            &(VkDeviceSize){i % stream->size * SLICE_BYTES});
     vkCmdDraw(commands, SLICE_BYTES / 16, 1, 0, 0);
@@ -247,7 +247,7 @@ static Kernel drawing_kernel(const Gpu *gpu) {
         stage(gpu, VK_SHADER_STAGE_VERTEX_BIT, POINTS, sizeof POINTS);
     VkPipelineVertexInputStateCreateInfo input = {
         VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO,
-        NULL,
+        nullptr,
         0,
         1,
         &(VkVertexInputBindingDescription){0, 16},
@@ -259,7 +259,7 @@ static Kernel drawing_kernel(const Gpu *gpu) {
         VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO,
         .rasterizerDiscardEnable = VK_TRUE, .lineWidth = 1};
     VkGraphicsPipelineCreateInfo info = {VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
-                                         NULL,
+                                         nullptr,
                                          0,
                                          1,
                                          &vertex,
@@ -267,7 +267,8 @@ static Kernel drawing_kernel(const Gpu *gpu) {
                                          &points,
                                          .pRasterizationState = &discard,
                                          .layout = kernel.layout};
-    CHECK(vkCreateGraphicsPipelines(gpu->device, VK_NULL_HANDLE, 1, &info, NULL, &kernel.pipeline));
+    CHECK(vkCreateGraphicsPipelines(gpu->device, VK_NULL_HANDLE, 1, &info, nullptr,
+                                    &kernel.pipeline));
     return kernel;
 }
 

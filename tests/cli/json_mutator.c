@@ -6,7 +6,7 @@
 #include "base/macros.h"
 
 // Absent where the corpus is only replayed.
-__attribute__((weak)) size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
+[[gnu::weak]] size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
 
 static json_t *odd_value(unsigned *seed) {
     static const char *const VALUES[] = {"0",
@@ -27,7 +27,7 @@ static json_t *odd_value(unsigned *seed) {
                                          "[0,-1,99]",
                                          "\"\"",
                                          "\"%s\\\"\\n\\u001b\""};
-    return json_loads(VALUES[rand_r(seed) % COUNT_OF(VALUES)], JSON_DECODE_ANY, NULL);
+    return json_loads(VALUES[rand_r(seed) % COUNT_OF(VALUES)], JSON_DECODE_ANY, nullptr);
 }
 
 static void change_a_value(json_t *parent, unsigned *seed) {
@@ -50,7 +50,7 @@ static void change_a_value(json_t *parent, unsigned *seed) {
 }
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed) {
-    json_t *root = seed % 16 ? json_loadb((const char *)data, size, 0, NULL) : NULL;
+    json_t *root = seed % 16 ? json_loadb((const char *)data, size, 0, nullptr) : nullptr;
     if (!root)
         return LLVMFuzzerMutate(data, size, max_size);
     for (int i = 0; i < 4; i++)

@@ -17,7 +17,7 @@ static void check_exports(const json_t *report) {
     export_perfetto(file, report, member(report, "graphs"));
     fputc(']', file);
     fclose(file);
-    json_t *parsed = json_loadb(text, bytes, JSON_DECODE_INT_AS_REAL, NULL);
+    json_t *parsed = json_loadb(text, bytes, JSON_DECODE_INT_AS_REAL, nullptr);
     if (!parsed)
         abort();
     json_decref(parsed);

@@ -88,7 +88,8 @@ def test_without_debug_information_a_site_is_a_module_and_offset(lab, vkdeps):
 
 
 def test_a_fingerprint_survives_a_rebuild(lab):
-    builds = (run_built_by(lab, compiler) for compiler in ("gcc -g", "gcc -g -O2", "clang-22 -g -O1"))
+    compilers = ("gcc -g", "gcc -g -O2", "clang-22 -g -O1")
+    builds = (run_built_by(lab, compiler) for compiler in compilers)
     assert len({result.races[0]["fingerprint"] for result in builds}) == 1
 
 

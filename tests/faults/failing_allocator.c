@@ -6,14 +6,13 @@
 #include <execinfo.h>
 #include <stdarg.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 // Only the offsets in their pages, which are the same in every run.
-static void print_callers(void) {
+static void print_callers() {
     void *frames[6];
     int count = backtrace(frames, 6);
     printf("allocation ");
@@ -22,10 +21,10 @@ static void print_callers(void) {
     putchar('\n');
 }
 
-static bool fails(void) {
+static bool fails() {
     static atomic_long made;
     const char *which = getenv("FAULT_ALLOCATION");
-    long number = ++made, chosen = strtol(which, NULL, 10);
+    long number = ++made, chosen = which ? strtol(which, nullptr, 10) : 0;
     bool failing = chosen && (number == chosen || (number > chosen && strchr(which, '-')));
     if (!chosen)
         print_callers();
@@ -42,8 +41,8 @@ static bool fails(void) {
         return fails() ? (failure) : __real_##name arguments; \
     }
 
-WRAP(void *, malloc, (size_t bytes), (bytes), NULL)
-WRAP(void *, calloc, (size_t count, size_t bytes), (count, bytes), NULL)
-WRAP(void *, realloc, (void *block, size_t bytes), (block, bytes), NULL)
+WRAP(void *, malloc, (size_t bytes), (bytes), nullptr)
+WRAP(void *, calloc, (size_t count, size_t bytes), (count, bytes), nullptr)
+WRAP(void *, realloc, (void *block, size_t bytes), (block, bytes), nullptr)
 WRAP(int, vasprintf, (char **text, const char *format, va_list rest), (text, format, rest), -1)
-WRAP(FILE *, open_memstream, (char **text, size_t *bytes), (text, bytes), NULL)
+WRAP(FILE *, open_memstream, (char **text, size_t *bytes), (text, bytes), nullptr)

@@ -5,7 +5,6 @@
 //                      each type. Only for the null driver, which never looks at them.
 //   FAULT_TRACE=1      Prints the calls that reach the driver.
 //   FAULT_WIDE_CLOCK=1 Lavapipe's shader clock has 64 bits.
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -53,7 +52,7 @@ static bool is_refused(const char *name) {
     const char *which = getenv("FAULT_REFUSE");
     bool can_fail =
         strstr(name, "Create") || strstr(name, "Memory") || strstr(name, "CommandBuffer");
-    bool refused = which && can_fail && ++made == strtol(which, NULL, 10);
+    bool refused = which && can_fail && ++made == strtol(which, nullptr, 10);
     if (refused)
         printf("refused %s\n", name);
     return refused;
@@ -98,9 +97,8 @@ static uint64_t handle_for(Definitions *known, uint64_t key) {
     return index + 1;
 }
 
-static VkResult create_set_layout(VkDevice device, const VkDescriptorSetLayoutCreateInfo *info,
-                                  const VkAllocationCallbacks *allocator, uint64_t *handle) {
-    (void)device, (void)allocator;
+static VkResult create_set_layout(VkDevice, const VkDescriptorSetLayoutCreateInfo *info,
+                                  const VkAllocationCallbacks *, uint64_t *handle) {
     static Definitions known;
     uint64_t key = info->flags;
     for (uint32_t i = 0; i < info->bindingCount; i++)
@@ -110,17 +108,15 @@ static VkResult create_set_layout(VkDevice device, const VkDescriptorSetLayoutCr
     return VK_SUCCESS;
 }
 
-static VkResult create_layout(VkDevice device, const VkPipelineLayoutCreateInfo *info,
-                              const VkAllocationCallbacks *allocator, uint64_t *handle) {
-    (void)device, (void)allocator;
+static VkResult create_layout(VkDevice, const VkPipelineLayoutCreateInfo *info,
+                              const VkAllocationCallbacks *, uint64_t *handle) {
     static Definitions known;
     *handle = handle_for(&known, (uint64_t)info->pSetLayouts[0]);
     return VK_SUCCESS;
 }
 
 static VkResult create_module(VkDevice device, const VkShaderModuleCreateInfo *info,
-                              const VkAllocationCallbacks *allocator, VkShaderModule *module) {
-    (void)allocator;
+                              const VkAllocationCallbacks *, VkShaderModule *module) {
     return create_module_with_wide_clock(
         (PFN_vkCreateShaderModule)next_device_function(device, "vkCreateShaderModule"), device,
         info, module);
@@ -188,7 +184,7 @@ static VkResult create_instance(const VkInstanceCreateInfo *info,
         find_link(info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO);
     next_instance_function = link->u.pLayerInfo->pfnNextGetInstanceProcAddr;
     link->u.pLayerInfo = link->u.pLayerInfo->pNext;
-    VkResult result = ((PFN_vkCreateInstance)next_instance_function(NULL, "vkCreateInstance"))(
+    VkResult result = ((PFN_vkCreateInstance)next_instance_function(nullptr, "vkCreateInstance"))(
         info, allocator, instance);
     the_instance = *instance;
     return result;
@@ -201,10 +197,10 @@ static PFN_vkVoidFunction instance_function(VkInstance instance, const char *nam
         return (PFN_vkVoidFunction)create_instance;
     if (strcmp(name, "vkCreateDevice") == 0)
         return (PFN_vkVoidFunction)create_device;
-    return next_instance_function ? next_instance_function(instance, name) : NULL;
+    return next_instance_function ? next_instance_function(instance, name) : nullptr;
 }
 
-__attribute__((visibility("default"))) VkResult
+[[gnu::visibility("default")]] VkResult
 vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface *pVersionStruct) {
     pVersionStruct->loaderLayerInterfaceVersion = 2;
     pVersionStruct->pfnGetInstanceProcAddr = instance_function;

@@ -45,7 +45,7 @@ VkResult create_module_with_wide_clock(PFN_vkCreateShaderModule create, VkDevice
     }
     VkShaderModuleCreateInfo info = {given->sType, .codeSize = (size_t)(out - code) * sizeof *code,
                                      .pCode = code};
-    VkResult result = create(device, &info, NULL, module);
+    VkResult result = create(device, &info, nullptr, module);
     free(code);
     return result;
 }

@@ -7,8 +7,7 @@
 enum { MAX_ENTRIES = 4 };
 
 static const Named stage_names[] = {
-#define STAGE(name, bit) \
-    { name, VK_PIPELINE_STAGE_2_##bit }
+#define STAGE(name, bit) {name, VK_PIPELINE_STAGE_2_##bit}
     STAGE("none", NONE),
     STAGE("top", TOP_OF_PIPE_BIT),
     STAGE("bottom", BOTTOM_OF_PIPE_BIT),
@@ -31,11 +30,10 @@ static const Named stage_names[] = {
     STAGE("late_tests", LATE_FRAGMENT_TESTS_BIT),
     STAGE("color", COLOR_ATTACHMENT_OUTPUT_BIT),
     STAGE("condition", CONDITIONAL_RENDERING_BIT_EXT),
-    {0}};
+    {}};
 
 static const Named access_names[] = {
-#define ACCESS(name, bit) \
-    { name, VK_ACCESS_2_##bit }
+#define ACCESS(name, bit) {name, VK_ACCESS_2_##bit}
     ACCESS("memory_read", MEMORY_READ_BIT),
     ACCESS("memory_write", MEMORY_WRITE_BIT),
     ACCESS("shader_read", SHADER_READ_BIT),
@@ -56,7 +54,7 @@ static const Named access_names[] = {
     ACCESS("host_read", HOST_READ_BIT),
     ACCESS("host_write", HOST_WRITE_BIT),
     ACCESS("condition_read", CONDITIONAL_RENDERING_READ_BIT_EXT),
-    {0}};
+    {}};
 
 Scope scope(const Statement *s, const char *text) {
     const char *end = text + strcspn(text, "/>,");
@@ -70,7 +68,7 @@ VkImageLayout image_layout(Statement *s, const char *key) {
                                     {"read_only", VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL},
                                     {"color", VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL},
                                     {"present", VK_IMAGE_LAYOUT_PRESENT_SRC_KHR},
-                                    {0}};
+                                    {}};
     return look_up(s, layouts, option(s, key, "general"));
 }
 
@@ -94,20 +92,20 @@ typedef struct {
 static void add_global(Dependency *d, Scope from, Scope to) {
     uint32_t i = d->info.memoryBarrierCount++;
     d->memory2[i] = (VkMemoryBarrier2){VK_STRUCTURE_TYPE_MEMORY_BARRIER_2,
-                                       NULL,
+                                       nullptr,
                                        from.stages,
                                        from.accesses,
                                        to.stages,
                                        to.accesses};
     d->memory[i] =
-        (VkMemoryBarrier){VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL, from.accesses, to.accesses};
+        (VkMemoryBarrier){VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, from.accesses, to.accesses};
 }
 
 static void add_resource(Dependency *d, Statement *s, Scope from, Scope to, Range r) {
     uint32_t giver = number_option(s, "from_family", VK_QUEUE_FAMILY_IGNORED);
     uint32_t taker = number_option(s, "to_family", VK_QUEUE_FAMILY_IGNORED);
-#define SCOPES2 NULL, from.stages, from.accesses, to.stages, to.accesses
-#define SCOPES1 NULL, from.accesses, to.accesses
+#define SCOPES2 nullptr, from.stages, from.accesses, to.stages, to.accesses
+#define SCOPES1 nullptr, from.accesses, to.accesses
     if (is_image(r)) {
         uint32_t i = d->info.imageMemoryBarrierCount++;
 #define IMAGE \
@@ -170,7 +168,7 @@ VkEvent event(Player *p, const char *name) {
     if (!object) {
         object = keep(p, VK_OBJECT_TYPE_EVENT, full);
         VkEventCreateInfo info = {VK_STRUCTURE_TYPE_EVENT_CREATE_INFO};
-        CHECK(vkCreateEvent(device(p), &info, NULL, &object->event));
+        CHECK(vkCreateEvent(device(p), &info, nullptr, &object->event));
     }
     return object->event;
 }

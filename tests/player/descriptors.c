@@ -27,7 +27,7 @@ static const Named ways[] = {{"set", 0},
                              {"buffer", IN_BUFFER},
                              {"spill", SPILLED},
                              {"2", VERSION2},
-                             {0}};
+                             {}};
 
 // The layout of shaders/player/common.glsl.
 typedef struct {
@@ -61,7 +61,7 @@ static VkSampler sampler(Player *p) {
     if (!object) {
         object = keep(p, VK_OBJECT_TYPE_SAMPLER, "the sampler");
         VkSamplerCreateInfo info = {VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO};
-        CHECK(vkCreateSampler(device(p), &info, NULL, &object->sampler));
+        CHECK(vkCreateSampler(device(p), &info, nullptr, &object->sampler));
     }
     return object->sampler;
 }
@@ -78,8 +78,8 @@ static DescriptorData describe(Player *p, Arguments *a, VkDescriptorType type, R
         VkBufferViewCreateInfo info = {VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO,
                                        .buffer = r.object->buffer, .format = VK_FORMAT_R32_UINT,
                                        .offset = r.offset, .range = r.size};
-        Object *view = keep(p, VK_OBJECT_TYPE_BUFFER_VIEW, NULL);
-        CHECK(vkCreateBufferView(device(p), &info, NULL, &view->buffer_view));
+        Object *view = keep(p, VK_OBJECT_TYPE_BUFFER_VIEW, nullptr);
+        CHECK(vkCreateBufferView(device(p), &info, nullptr, &view->buffer_view));
         return (DescriptorData){.texels = view->buffer_view};
     }
     if (a->way & DYNAMIC) {
@@ -125,7 +125,7 @@ static void add_argument(Player *p, const Statement *s, Arguments *a, const char
                                   {"texel", VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER},
                                   {"storage_texel", VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER},
                                   {"sampled", VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER},
-                                  {0}};
+                                  {}};
     const char *at = strchr(text, '@');
     binding.descriptorType = look_up(s, types, at ? text : "storage");
     char list[MAX_NAME], *rest = list;
@@ -145,8 +145,8 @@ static void create_set_layout(Player *p, const Arguments *a, Object *layout) {
         flags[i] =
             VK_DESCRIPTOR_BINDING_UPDATE_AFTER_BIND_BIT | VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT;
     VkDescriptorSetLayoutBindingFlagsCreateInfo late = {
-        VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO, NULL, a->binding_count,
-        flags};
+        VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO, nullptr,
+        a->binding_count, flags};
     VkDescriptorSetLayoutCreateInfo info = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
                                             .bindingCount = a->binding_count,
                                             .pBindings = a->bindings};
@@ -160,7 +160,7 @@ static void create_set_layout(Player *p, const Arguments *a, Object *layout) {
         VK(GetDescriptorEXT);
         info.flags = VK_DESCRIPTOR_SET_LAYOUT_CREATE_DESCRIPTOR_BUFFER_BIT_EXT;
     }
-    CHECK(vkCreateDescriptorSetLayout(device(p), &info, NULL, &layout->set_layout));
+    CHECK(vkCreateDescriptorSetLayout(device(p), &info, nullptr, &layout->set_layout));
 }
 
 static Layout layout_for(Player *p, const Arguments *a) {
@@ -179,7 +179,7 @@ static Layout layout_for(Player *p, const Arguments *a) {
                                            .pushConstantRangeCount = 1,
                                            .pPushConstantRanges = &layout.push_range};
         Object *whole = keep(p, VK_OBJECT_TYPE_PIPELINE_LAYOUT, pipeline_key);
-        CHECK(vkCreatePipelineLayout(device(p), &info, NULL, &whole->pipeline_layout));
+        CHECK(vkCreatePipelineLayout(device(p), &info, nullptr, &whole->pipeline_layout));
     }
     layout.set_layout = find(p, key)->set_layout;
     layout.layout = find(p, pipeline_key)->pipeline_layout;
@@ -202,8 +202,8 @@ static VkDescriptorUpdateTemplate create_template(Player *p, const Arguments *a)
         .descriptorSetLayout = a->layout.set_layout,
         .pipelineBindPoint = a->point,
         .pipelineLayout = a->layout.layout};
-    Object *object = keep(p, VK_OBJECT_TYPE_DESCRIPTOR_UPDATE_TEMPLATE, NULL);
-    CHECK(vkCreateDescriptorUpdateTemplate(device(p), &info, NULL, &object->update_template));
+    Object *object = keep(p, VK_OBJECT_TYPE_DESCRIPTOR_UPDATE_TEMPLATE, nullptr);
+    CHECK(vkCreateDescriptorUpdateTemplate(device(p), &info, nullptr, &object->update_template));
     return object->update_template;
 }
 
@@ -212,18 +212,18 @@ static void push_descriptors(Player *p, const Arguments *a) {
     if (a->way & TEMPLATE && a->way & VERSION2) {
         VkPushDescriptorSetWithTemplateInfo info = {
             VK_STRUCTURE_TYPE_PUSH_DESCRIPTOR_SET_WITH_TEMPLATE_INFO,
-            NULL,
+            nullptr,
             create_template(p, a),
             layout,
             0,
             a->data};
         VK(CmdPushDescriptorSetWithTemplate2)(commands(p), &info);
     } else if (a->way & TEMPLATE) {
-        VK(CmdPushDescriptorSetWithTemplate)
-        (commands(p), create_template(p, a), layout, 0, a->data);
+        VK(CmdPushDescriptorSetWithTemplate)(commands(p), create_template(p, a), layout, 0,
+                                             a->data);
     } else if (a->way & VERSION2) {
         VkPushDescriptorSetInfo info = {VK_STRUCTURE_TYPE_PUSH_DESCRIPTOR_SET_INFO,
-                                        NULL,
+                                        nullptr,
                                         a->stages,
                                         layout,
                                         0,
@@ -244,9 +244,9 @@ static VkDescriptorSet allocate_set(Player *p, const Arguments *a) {
         VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
         .flags = a->way & AFTER_BIND ? VK_DESCRIPTOR_POOL_CREATE_UPDATE_AFTER_BIND_BIT : 0,
         .maxSets = 1, .poolSizeCount = a->binding_count, .pPoolSizes = sizes};
-    Object *pool = keep(p, VK_OBJECT_TYPE_DESCRIPTOR_POOL, NULL);
-    CHECK(vkCreateDescriptorPool(device(p), &pool_info, NULL, &pool->descriptor_pool));
-    VkDescriptorSetAllocateInfo info = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, NULL,
+    Object *pool = keep(p, VK_OBJECT_TYPE_DESCRIPTOR_POOL, nullptr);
+    CHECK(vkCreateDescriptorPool(device(p), &pool_info, nullptr, &pool->descriptor_pool));
+    VkDescriptorSetAllocateInfo info = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, nullptr,
                                         pool->descriptor_pool, 1, &a->layout.set_layout};
     VkDescriptorSet set;
     CHECK(vkAllocateDescriptorSets(device(p), &info, &set));
@@ -260,7 +260,7 @@ static void write_set(Player *p, Arguments *a, VkDescriptorSet set) {
         VkWriteDescriptorSet *w = &a->writes[i];
         w->dstSet = written;
         copies[i] = (VkCopyDescriptorSet){VK_STRUCTURE_TYPE_COPY_DESCRIPTOR_SET,
-                                          NULL,
+                                          nullptr,
                                           written,
                                           w->dstBinding,
                                           w->dstArrayElement,
@@ -272,9 +272,9 @@ static void write_set(Player *p, Arguments *a, VkDescriptorSet set) {
     if (a->way & TEMPLATE)
         vkUpdateDescriptorSetWithTemplate(device(p), written, create_template(p, a), a->data);
     else
-        vkUpdateDescriptorSets(device(p), a->count, a->writes, 0, NULL);
+        vkUpdateDescriptorSets(device(p), a->count, a->writes, 0, nullptr);
     if (a->way & COPIED)
-        vkUpdateDescriptorSets(device(p), 0, NULL, a->count, copies);
+        vkUpdateDescriptorSets(device(p), 0, nullptr, a->count, copies);
 }
 
 static void bind_set(Player *p, Arguments *a) {
@@ -326,8 +326,8 @@ static void store_descriptor(Player *p, const Arguments *a, uint32_t index, uint
         info.data.pStorageBuffer = &address;
     }
     VkDeviceSize offset;
-    VK(GetDescriptorSetLayoutBindingOffsetEXT)
-    (device(p), a->layout.set_layout, write->dstBinding, &offset);
+    VK(GetDescriptorSetLayoutBindingOffsetEXT)(device(p), a->layout.set_layout, write->dstBinding,
+                                               &offset);
     size_t bytes = descriptor_bytes(p, info.type);
     VK(GetDescriptorEXT)(device(p), &info, bytes, set + offset + write->dstArrayElement * bytes);
 }
@@ -340,7 +340,7 @@ static void bind_descriptor_buffer(Player *p, const Arguments *a) {
                  VK_BUFFER_USAGE_SAMPLER_DESCRIPTOR_BUFFER_BIT_EXT};
     VkDeviceSize bytes;
     VK(GetDescriptorSetLayoutSizeEXT)(device(p), a->layout.set_layout, &bytes);
-    Object *buffer = create_buffer(p, NULL, offset + bytes, binding.usage);
+    Object *buffer = create_buffer(p, nullptr, offset + bytes, binding.usage);
     for (uint32_t i = 0; i < a->count; i++)
         store_descriptor(p, a, i, buffer->mapped + offset);
     binding.address = address_of(p, (Range){buffer});
@@ -348,7 +348,7 @@ static void bind_descriptor_buffer(Player *p, const Arguments *a) {
     const uint32_t first = 0;
     VkSetDescriptorBufferOffsetsInfoEXT info = {
         VK_STRUCTURE_TYPE_SET_DESCRIPTOR_BUFFER_OFFSETS_INFO_EXT,
-        NULL,
+        nullptr,
         a->stages,
         a->layout.layout,
         0,
@@ -358,8 +358,8 @@ static void bind_descriptor_buffer(Player *p, const Arguments *a) {
     if (a->way & VERSION2)
         VK(CmdSetDescriptorBufferOffsets2EXT)(commands(p), &info);
     else
-        VK(CmdSetDescriptorBufferOffsetsEXT)
-    (commands(p), a->point, info.layout, 0, 1, &first, &offset);
+        VK(CmdSetDescriptorBufferOffsetsEXT)(commands(p), a->point, info.layout, 0, 1, &first,
+                                             &offset);
 }
 
 static void push_constants(Player *p, Statement *s, Arguments *a) {
@@ -368,7 +368,7 @@ static void push_constants(Player *p, Statement *s, Arguments *a) {
     a->push.n = number_option(s, "n", 64);
     a->push.value = number_option(s, "value", 1);
     VkPushConstantsInfo info = {VK_STRUCTURE_TYPE_PUSH_CONSTANTS_INFO,
-                                NULL,
+                                nullptr,
                                 a->layout.layout,
                                 a->stages,
                                 0,
@@ -417,7 +417,7 @@ VERB(bind) {
 
 // `rebind BINDING ARGUMENT [element=]` writes into the set of the last dispatch or draw.
 VERB(rebind) {
-    Arguments a = {0};
+    Arguments a = {};
     add_argument(p, s, &a, word(s, 1),
                  (VkDescriptorSetLayoutBinding){number(s, word(s, 0)),
                                                 .descriptorCount = number_option(s, "element", 0)});

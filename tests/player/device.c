@@ -14,15 +14,15 @@ static pthread_rwlock_t loader_devices = PTHREAD_RWLOCK_INITIALIZER;
 
 // Enabled where the driver has them, each with every feature of its structure.
 static const struct {
-    const char *name; // NULL for a core version.
+    const char *name; // Null for a core version.
     uint32_t api;
     VkStructureType features;
 } optional[] = {
 #define FEATURES(name) VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##name
-    {NULL, VK_API_VERSION_1_2, FEATURES(VULKAN_1_1_FEATURES)},
-    {NULL, VK_API_VERSION_1_2, FEATURES(VULKAN_1_2_FEATURES)},
-    {NULL, VK_API_VERSION_1_3, FEATURES(VULKAN_1_3_FEATURES)},
-    {NULL, VK_API_VERSION_1_4, FEATURES(VULKAN_1_4_FEATURES)},
+    {nullptr, VK_API_VERSION_1_2, FEATURES(VULKAN_1_1_FEATURES)},
+    {nullptr, VK_API_VERSION_1_2, FEATURES(VULKAN_1_2_FEATURES)},
+    {nullptr, VK_API_VERSION_1_3, FEATURES(VULKAN_1_3_FEATURES)},
+    {nullptr, VK_API_VERSION_1_4, FEATURES(VULKAN_1_4_FEATURES)},
     {"VK_KHR_swapchain", VK_API_VERSION_1_0},
     {"VK_KHR_push_descriptor", VK_API_VERSION_1_1},
     {"VK_KHR_external_memory_fd", VK_API_VERSION_1_1},
@@ -58,9 +58,8 @@ static bool listed(const VkExtensionProperties *list, uint32_t count, const char
 }
 
 static VkBool32 print_message(VkDebugUtilsMessageSeverityFlagBitsEXT severity,
-                              VkDebugUtilsMessageTypeFlagsEXT types,
-                              const VkDebugUtilsMessengerCallbackDataEXT *data, void *user) {
-    (void)types, (void)user;
+                              VkDebugUtilsMessageTypeFlagsEXT,
+                              const VkDebugUtilsMessengerCallbackDataEXT *data, void *) {
     flockfile(stdout);
     printf("message %u %s ", severity, data->pMessageIdName ? data->pMessageIdName : "-");
     for (const char *c = data->pMessage; *c; c++)
@@ -80,7 +79,8 @@ static void create_messenger(Device *d) {
                        VK_DEBUG_UTILS_MESSAGE_TYPE_PERFORMANCE_BIT_EXT,
         .pfnUserCallback = print_message};
     CHECK(((PFN_vkCreateDebugUtilsMessengerEXT)vkGetInstanceProcAddr(
-        d->instance, "vkCreateDebugUtilsMessengerEXT"))(d->instance, &info, NULL, &d->messenger));
+        d->instance, "vkCreateDebugUtilsMessengerEXT"))(d->instance, &info, nullptr,
+                                                        &d->messenger));
 }
 
 // `setting.mode=fix` becomes a string setting of VK_EXT_layer_settings.
@@ -99,7 +99,7 @@ static uint32_t layer_settings(Statement *s, VkLayerSettingEXT *settings) {
 static void create_instance(Device *d, Statement *s) {
     VkExtensionProperties offered[64];
     uint32_t offered_count = COUNT_OF(offered), count = 0;
-    CHECK(vkEnumerateInstanceExtensionProperties(NULL, &offered_count, offered));
+    CHECK(vkEnumerateInstanceExtensionProperties(nullptr, &offered_count, offered));
     const char *extensions[4];
     if (d->debug_utils)
         extensions[count++] = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
@@ -117,10 +117,10 @@ static void create_instance(Device *d, Statement *s) {
     VkApplicationInfo application = {VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                      .pApplicationName = "player", .apiVersion = d->api};
     VkInstanceCreateInfo info = {VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
-                                 chained.settingCount ? &chained : NULL,
+                                 chained.settingCount ? &chained : nullptr,
                                  .pApplicationInfo = &application, .enabledExtensionCount = count,
                                  .ppEnabledExtensionNames = extensions};
-    CHECK(vkCreateInstance(&info, NULL, &d->instance));
+    CHECK(vkCreateInstance(&info, nullptr, &d->instance));
     if (number_option(s, "messenger", 0))
         create_messenger(d);
 }
@@ -129,7 +129,7 @@ static uint32_t choose_extensions(const Device *d, const char **names, AnyFeatur
                                   void **chain) {
     VkExtensionProperties *offered = calloc(MAX_EXTENSIONS, sizeof(*offered));
     uint32_t offered_count = MAX_EXTENSIONS, count = 0;
-    CHECK(vkEnumerateDeviceExtensionProperties(d->physical, NULL, &offered_count, offered));
+    CHECK(vkEnumerateDeviceExtensionProperties(d->physical, nullptr, &offered_count, offered));
     for (size_t i = 0; i < COUNT_OF(optional); i++) {
         const char *name = optional[i].name;
         if (optional[i].api > d->api || (name && !listed(offered, offered_count, name)))
@@ -153,7 +153,7 @@ static uint32_t choose_queues(Device *d, Statement *s, VkDeviceQueueCreateInfo *
     uint32_t families, first_count = number_option(s, "queues", 1);
     if (first_count >= MAX_QUEUES)
         reject(s, "too many queues");
-    vkGetPhysicalDeviceQueueFamilyProperties(d->physical, &families, NULL);
+    vkGetPhysicalDeviceQueueFamilyProperties(d->physical, &families, nullptr);
     families = families > 1 ? 2 : 1;
     for (uint32_t family = 0; family < families; family++)
         infos[family] = (VkDeviceQueueCreateInfo){
@@ -173,7 +173,7 @@ static void note_features(Device *d, const VkBaseInStructure *chain) {
 
 static void create_device(Device *d, Statement *s) {
     const char *names[MAX_ENABLED];
-    AnyFeatures structures[COUNT_OF(optional)] = {0};
+    AnyFeatures structures[COUNT_OF(optional)] = {};
     VkPhysicalDeviceFeatures2 features = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2};
     VkDeviceQueueCreateInfo queues[2];
     VkDeviceCreateInfo info = {VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, .pQueueCreateInfos = queues,
@@ -191,7 +191,7 @@ static void create_device(Device *d, Statement *s) {
         features.features.robustBufferAccess = VK_FALSE;
         note_features(d, features.pNext);
     }
-    const char *extra = option(s, "extension", NULL);
+    const char *extra = option(s, "extension", nullptr);
     if (extra)
         names[info.enabledExtensionCount++] = extra;
     VkDeviceGroupDeviceCreateInfo group = {VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO,
@@ -200,7 +200,7 @@ static void create_device(Device *d, Statement *s) {
     if (number_option(s, "group", 0))
         info.pNext = &group;
     pthread_rwlock_wrlock(&loader_devices);
-    CHECK(vkCreateDevice(d->physical, &info, NULL, &d->handle));
+    CHECK(vkCreateDevice(d->physical, &info, nullptr, &d->handle));
     pthread_rwlock_unlock(&loader_devices);
     for (uint32_t family = 0; family < info.queueCreateInfoCount; family++)
         for (uint32_t i = 0; i < queues[family].queueCount; i++) {
@@ -220,9 +220,9 @@ Device *device_open(Statement *s, const Device *instance_of) {
     d->leave_alive = number_option(s, "leave_alive", 0);
     d->may_be_lost = number_option(s, "may_be_lost", 0);
     static const VkBaseInStructure from_the_future = {(VkStructureType)1000999000};
-    d->unknown = number_option(s, "unknown_structures", 0) ? &from_the_future : NULL;
+    d->unknown = number_option(s, "unknown_structures", 0) ? &from_the_future : nullptr;
     d->owns_instance = !instance_of;
-    pthread_mutex_init(&d->queue_lock, NULL);
+    pthread_mutex_init(&d->queue_lock, nullptr);
     if (instance_of)
         d->instance = instance_of->instance;
     else
@@ -239,20 +239,20 @@ Device *device_open(Statement *s, const Device *instance_of) {
 
 void device_close(Device *d) {
     pthread_rwlock_wrlock(&loader_devices);
-    vkDestroyDevice(d->handle, NULL);
+    vkDestroyDevice(d->handle, nullptr);
     pthread_rwlock_unlock(&loader_devices);
     if (d->messenger)
         ((PFN_vkDestroyDebugUtilsMessengerEXT)vkGetInstanceProcAddr(
-            d->instance, "vkDestroyDebugUtilsMessengerEXT"))(d->instance, d->messenger, NULL);
+            d->instance, "vkDestroyDebugUtilsMessengerEXT"))(d->instance, d->messenger, nullptr);
     if (d->owns_instance)
-        vkDestroyInstance(d->instance, NULL);
+        vkDestroyInstance(d->instance, nullptr);
     free(d);
 }
 
 VERB(device) {
     if (p->device)
         reject(s, "must come first");
-    p->device = device_open(s, NULL);
+    p->device = device_open(s, nullptr);
     p->owns_device = true;
 }
 
@@ -295,7 +295,7 @@ void publish_name(Player *p, const Object *object, const char *name) {
 }
 
 VERB(print_command) {
-    printf("command %s %d\n", word(s, 0), find_command(device(p), word(s, 0)) != NULL);
+    printf("command %s %d\n", word(s, 0), find_command(device(p), word(s, 0)) != nullptr);
 }
 
 VERB(print_tools) {
@@ -305,7 +305,7 @@ VERB(print_tools) {
         tools[i] =
             (VkPhysicalDeviceToolProperties){VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_TOOL_PROPERTIES};
     uint32_t total = 0, count = number_option(s, "room", COUNT_OF(tools));
-    CHECK(vkGetPhysicalDeviceToolProperties(p->device->physical, &total, NULL));
+    CHECK(vkGetPhysicalDeviceToolProperties(p->device->physical, &total, nullptr));
     VkResult result = vkGetPhysicalDeviceToolProperties(p->device->physical, &count, tools);
     printf("tools %u %s\n", total, result == VK_INCOMPLETE ? "incomplete" : "complete");
     for (uint32_t i = 0; i < count && i < total; i++)

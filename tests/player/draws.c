@@ -30,20 +30,20 @@ static void link_libraries(Player *p, VkGraphicsPipelineCreateInfo whole, VkPipe
         info.pNext = &subset;
         info.flags |= VK_PIPELINE_CREATE_LIBRARY_BIT_KHR;
         info.stageCount = vertex || fragment;
-        info.pStages = info.stageCount ? whole.pStages + fragment : NULL;
-        Object *part = keep(p, VK_OBJECT_TYPE_PIPELINE, NULL);
-        CHECK(vkCreateGraphicsPipelines(device(p), NULL, 1, &info, NULL, &part->pipeline));
+        info.pStages = info.stageCount ? whole.pStages + fragment : nullptr;
+        Object *part = keep(p, VK_OBJECT_TYPE_PIPELINE, nullptr);
+        CHECK(vkCreateGraphicsPipelines(device(p), nullptr, 1, &info, nullptr, &part->pipeline));
         parts[i] = part->pipeline;
     }
     VkPipelineLibraryCreateInfoKHR libraries = {VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR,
-                                                NULL, COUNT_OF(parts), parts};
+                                                nullptr, COUNT_OF(parts), parts};
     VkGraphicsPipelineCreateInfo info = {VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
                                          &libraries,
                                          whole.flags,
                                          .layout = whole.layout,
                                          .renderPass = whole.renderPass,
                                          .subpass = whole.subpass};
-    CHECK(vkCreateGraphicsPipelines(device(p), NULL, 1, &info, NULL, linked));
+    CHECK(vkCreateGraphicsPipelines(device(p), nullptr, 1, &info, nullptr, linked));
 }
 
 static void create_pipeline(Player *p, Statement *s, const Draw *draw, VkPipeline *pipeline) {
@@ -58,7 +58,7 @@ static void create_pipeline(Player *p, Statement *s, const Draw *draw, VkPipelin
                                                .depthAttachmentFormat = target->depth};
     VkPipelineVertexInputStateCreateInfo input = {
         VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO,
-        NULL,
+        nullptr,
         0,
         draw->attributes,
         &vertex_binding,
@@ -69,7 +69,7 @@ static void create_pipeline(Player *p, Statement *s, const Draw *draw, VkPipelin
         .topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST};
     VkPipelineViewportStateCreateInfo viewports = {
         VK_STRUCTURE_TYPE_PIPELINE_VIEWPORT_STATE_CREATE_INFO,
-        NULL,
+        nullptr,
         0,
         1,
         &viewport,
@@ -90,26 +90,26 @@ static void create_pipeline(Player *p, Statement *s, const Draw *draw, VkPipelin
         .pAttachments = &(VkPipelineColorBlendAttachmentState){.colorWriteMask = all_components}};
     VkGraphicsPipelineCreateInfo info = {
         VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
-        target->pass ? NULL : &rendering,
+        target->pass ? nullptr : &rendering,
         draw->layout.pipeline_flags,
         2,
         (VkPipelineShaderStageCreateInfo[]){vertex.stage, fragment.stage},
         &input,
         &assembly,
-        NULL,
+        nullptr,
         &viewports,
         &raster,
         &samples,
         &depth,
         &blend,
-        NULL,
+        nullptr,
         draw->layout.layout,
         target->pass,
         target->subpass};
     if (is(shader_way(p, s), "library"))
         link_libraries(p, info, pipeline);
     else
-        CHECK(vkCreateGraphicsPipelines(device(p), NULL, 1, &info, NULL, pipeline));
+        CHECK(vkCreateGraphicsPipelines(device(p), nullptr, 1, &info, nullptr, pipeline));
     shader_unload(p, &vertex);
     shader_unload(p, &fragment);
 }
@@ -137,7 +137,7 @@ static void bind_shader_objects(Player *p, Statement *s, const Draw *draw) {
     const VkShaderStageFlagBits unused[] = {VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT,
                                             VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT,
                                             VK_SHADER_STAGE_GEOMETRY_BIT};
-    VK(CmdBindShadersEXT)(c, COUNT_OF(unused), unused, NULL);
+    VK(CmdBindShadersEXT)(c, COUNT_OF(unused), unused, nullptr);
     VkVertexInputBindingDescription2EXT binding = {
         VK_STRUCTURE_TYPE_VERTEX_INPUT_BINDING_DESCRIPTION_2_EXT, .stride = vertex_binding.stride,
         .divisor = 1};
@@ -175,24 +175,26 @@ static void bind_geometry(Player *p, Statement *s, const char *vertices, const c
     if (vertices) {
         Range r = range(p, s, vertices);
         if (version2)
-            VK(CmdBindVertexBuffers2)
-        (commands(p), 0, 1, &r.object->buffer, &r.offset, &r.size, NULL);
-        else vkCmdBindVertexBuffers(commands(p), 0, 1, &r.object->buffer, &r.offset);
+            VK(CmdBindVertexBuffers2)(commands(p), 0, 1, &r.object->buffer, &r.offset, &r.size,
+                                      nullptr);
+        else
+            vkCmdBindVertexBuffers(commands(p), 0, 1, &r.object->buffer, &r.offset);
     }
     if (indices) {
         Range r = range(p, s, indices);
         if (version2)
-            VK(CmdBindIndexBuffer2)
-        (commands(p), r.object->buffer, r.offset, r.size, VK_INDEX_TYPE_UINT32);
-        else vkCmdBindIndexBuffer(commands(p), r.object->buffer, r.offset, VK_INDEX_TYPE_UINT32);
+            VK(CmdBindIndexBuffer2)(commands(p), r.object->buffer, r.offset, r.size,
+                                    VK_INDEX_TYPE_UINT32);
+        else
+            vkCmdBindIndexBuffer(commands(p), r.object->buffer, r.offset, VK_INDEX_TYPE_UINT32);
     }
 }
 
 static void draw_indirect(Player *p, Statement *s, bool indexed) {
     const uint32_t stride = sizeof(VkDrawIndexedIndirectCommand);
-    Range from = range(p, s, option(s, "indirect", NULL));
-    if (option(s, "count", NULL)) {
-        Range count = range(p, s, option(s, "count", NULL));
+    Range from = range(p, s, option(s, "indirect", nullptr));
+    if (option(s, "count", nullptr)) {
+        Range count = range(p, s, option(s, "count", nullptr));
         (indexed ? VK(CmdDrawIndexedIndirectCount)
                  : VK(CmdDrawIndirectCount))(commands(p), from.object->buffer, from.offset,
                                              count.object->buffer, count.offset, 1, stride);
@@ -209,23 +211,23 @@ static void draw_multi(Player *p, uint32_t first, bool indexed) {
     PFN_vkCmdDrawMultiEXT draw = VK(CmdDrawMultiEXT);
     PFN_vkCmdDrawMultiIndexedEXT draw_indexed = VK(CmdDrawMultiIndexedEXT);
     if (indexed)
-        draw_indexed(commands(p), COUNT_OF(draws), draws, 1, 0, sizeof *draws, NULL);
+        draw_indexed(commands(p), COUNT_OF(draws), draws, 1, 0, sizeof *draws, nullptr);
     else
         draw(commands(p), COUNT_OF(draws), plain, 1, 0, sizeof *draws);
 }
 
 VERB(draw) {
-    const char *vertices = option(s, "vertices", NULL), *indices = option(s, "indices", NULL);
+    const char *vertices = option(s, "vertices", nullptr), *indices = option(s, "indices", nullptr);
     Draw draw = {option(s, "vert", vertices ? "attribute" : "plain"), option(s, "frag", "plain"),
-                 vertices != NULL, number_option(s, "depth_write", p->target.depth != 0),
+                 vertices != nullptr, number_option(s, "depth_write", p->target.depth != 0),
                  bind_arguments(p, s, 0, VK_PIPELINE_BIND_POINT_GRAPHICS)};
     (is(shader_way(p, s), "object") ? bind_shader_objects : bind_pipeline)(p, s, &draw);
     bind_geometry(p, s, vertices, indices);
     uint32_t first = number_option(s, "first", 0);
-    if (option(s, "indirect", NULL))
-        draw_indirect(p, s, indices != NULL);
+    if (option(s, "indirect", nullptr))
+        draw_indirect(p, s, indices != nullptr);
     else if (number_option(s, "multi", 0))
-        draw_multi(p, first, indices != NULL);
+        draw_multi(p, first, indices != nullptr);
     else if (indices)
         vkCmdDrawIndexed(commands(p), 3, 1, first, 0, 0);
     else

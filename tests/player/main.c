@@ -87,7 +87,7 @@ static void *run_thread(void *argument) {
     Thread *thread = argument;
     play(&thread->player, thread->script);
     finish(&thread->player);
-    return NULL;
+    return nullptr;
 }
 
 VERB(threads) {
@@ -105,7 +105,7 @@ VERB(threads) {
         pthread_create(&threads[i].id, &attributes, run_thread, &threads[i]);
     }
     for (uint64_t i = 0; i < count; i++)
-        pthread_join(threads[i].id, NULL);
+        pthread_join(threads[i].id, nullptr);
 }
 
 static void play_on_new_device(Statement *s, const Device *instance_of) {
@@ -115,7 +115,7 @@ static void play_on_new_device(Statement *s, const Device *instance_of) {
 }
 
 VERB(new_instance) {
-    play_on_new_device(s, NULL);
+    play_on_new_device(s, nullptr);
 }
 
 VERB(new_device) {
@@ -127,7 +127,7 @@ VERB(new_device) {
 VERB(fork) {
     pid_t child = fork();
     if (child == 0) {
-        Player inner = {0};
+        Player inner = {};
         play(&inner, s->body);
         finish(&inner);
         exit(0);
@@ -138,7 +138,7 @@ VERB(fork) {
 }
 
 VERB(exec) {
-    execl("/proc/self/exe", "player", word(s, 0), NULL);
+    execl("/proc/self/exe", "player", word(s, 0), nullptr);
     reject(s, "failed");
 }
 
@@ -168,7 +168,7 @@ VERB(print_signal_handlers) {
     printf("handlers");
     for (int signal_number = 1; signal_number < SIGRTMIN; signal_number++) {
         struct sigaction action;
-        if (sigaction(signal_number, NULL, &action) == 0 && action.sa_handler != SIG_DFL)
+        if (sigaction(signal_number, nullptr, &action) == 0 && action.sa_handler != SIG_DFL)
             printf(" %d", signal_number);
     }
     putchar('\n');
@@ -177,7 +177,7 @@ VERB(print_signal_handlers) {
 int main(int argc, char **argv) {
     if (argc != 2)
         die("usage: player 'dispatch write A; dispatch copy A B'");
-    setvbuf(stdout, NULL, _IOLBF, 0);
+    setvbuf(stdout, nullptr, _IOLBF, 0);
     Statement *script = script_parse(argv[1]);
     static Player player; // What a scenario leaves alive stays reachable for leak checkers.
     play(&player, script);

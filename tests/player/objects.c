@@ -23,9 +23,9 @@ static void destroy(Player *p, Object *object) {
     if (!object->handle || object->borrowed)
         return;
     switch (object->type) {
-#define DESTROY(type, function, field)            \
-    case VK_OBJECT_TYPE_##type:                   \
-        function(device(p), object->field, NULL); \
+#define DESTROY(type, function, field)               \
+    case VK_OBJECT_TYPE_##type:                      \
+        function(device(p), object->field, nullptr); \
         break
         DESTROY(ACCELERATION_STRUCTURE_KHR, VK(DestroyAccelerationStructureKHR),
                 acceleration_structure);
@@ -50,7 +50,7 @@ static void destroy(Player *p, Object *object) {
         DESTROY(SHADER_EXT, VK(DestroyShaderEXT), shader);
         DESTROY(SWAPCHAIN_KHR, vkDestroySwapchainKHR, swapchain);
     case VK_OBJECT_TYPE_SURFACE_KHR:
-        vkDestroySurfaceKHR(p->device->instance, object->surface, NULL);
+        vkDestroySurfaceKHR(p->device->instance, object->surface, nullptr);
         break;
     default:
         die("player: cannot destroy an object of type %d", object->type);
@@ -80,7 +80,7 @@ VERB(destroy) {
     if (!number_option(s, "keep", 0))
         destroy(p, object);
     object->name[0] = 0;
-    object->mapped = NULL;
+    object->mapped = nullptr;
     if (number_option(s, "memory", 0))
         destroy(p, object->memory);
 }

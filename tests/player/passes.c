@@ -7,7 +7,7 @@ enum { COLOR, DEPTH, RESOLVE, ROLES, MAX_SUBPASSES = 2 };
 
 typedef struct {
     Range images[ROLES];
-    VkImageView views[ROLES]; // NULL where the role is not filled.
+    VkImageView views[ROLES]; // Null where the role is not filled.
     VkAttachmentLoadOp load;
     VkAttachmentStoreOp store;
     bool secondaries;
@@ -29,9 +29,9 @@ static void begin_rendering(Player *p, Statement *s, const Attachments *a) {
     VkRenderingInfo info = {VK_STRUCTURE_TYPE_RENDERING_INFO,
                             .renderArea.extent = p->target.extent,
                             .layerCount = 1,
-                            .colorAttachmentCount = color.imageView != NULL,
+                            .colorAttachmentCount = color.imageView != nullptr,
                             .pColorAttachments = &color,
-                            .pDepthAttachment = depth.imageView ? &depth : NULL};
+                            .pDepthAttachment = depth.imageView ? &depth : nullptr};
     info.flags = (number_option(s, "suspend", 0) ? VK_RENDERING_SUSPENDING_BIT : 0) |
                  (number_option(s, "resume", 0) ? VK_RENDERING_RESUMING_BIT : 0) |
                  (a->secondaries ? VK_RENDERING_CONTENTS_SECONDARY_COMMAND_BUFFERS_BIT : 0);
@@ -59,7 +59,7 @@ static void add_dependency(Pass *pass, const Statement *s, const char *text, uin
     Scope from = scope(s, text), to = scope(s, strchr(text, '>') + 1);
     pass->dependencies[pass->info.dependencyCount++] =
         (VkSubpassDependency2){VK_STRUCTURE_TYPE_SUBPASS_DEPENDENCY_2,
-                               NULL,
+                               nullptr,
                                from_subpass,
                                to_subpass,
                                from.stages,
@@ -75,7 +75,7 @@ static void add_attachment(Pass *pass, Statement *s, const Attachments *a, int r
     pass->views[i] = a->views[role];
     pass->attachments[i] =
         (VkAttachmentDescription2){VK_STRUCTURE_TYPE_ATTACHMENT_DESCRIPTION_2,
-                                   NULL,
+                                   nullptr,
                                    0,
                                    image->format,
                                    image->samples,
@@ -86,10 +86,10 @@ static void add_attachment(Pass *pass, Statement *s, const Attachments *a, int r
                                    image_layout(s, "from"),
                                    image_layout(s, "to")};
     pass->references[role] = (VkAttachmentReference2){VK_STRUCTURE_TYPE_ATTACHMENT_REFERENCE_2,
-                                                      NULL, i, image_layout(s, "layout")};
+                                                      nullptr, i, image_layout(s, "layout")};
     pass->images[i] =
         (VkFramebufferAttachmentImageInfo){VK_STRUCTURE_TYPE_FRAMEBUFFER_ATTACHMENT_IMAGE_INFO,
-                                           NULL,
+                                           nullptr,
                                            image->flags,
                                            image->usage,
                                            extent.width,
@@ -100,23 +100,23 @@ static void add_attachment(Pass *pass, Statement *s, const Attachments *a, int r
 }
 
 static void describe_pass(Pass *pass, Statement *s, const Attachments *a) {
-    const char *between = option(s, "between", NULL);
+    const char *between = option(s, "between", nullptr);
     *pass = (Pass){{VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO_2, .pAttachments = pass->attachments,
                     .subpassCount = between ? 2 : 1, .pSubpasses = pass->subpasses,
                     .pDependencies = pass->dependencies}};
-    const VkAttachmentReference2 *used[ROLES] = {0};
+    const VkAttachmentReference2 *used[ROLES] = {};
     for (int role = 0; role < ROLES; role++)
         if (a->views[role]) {
             add_attachment(pass, s, a, role);
             used[role] = &pass->references[role];
         }
     pass->subpasses[0] = pass->subpasses[1] = (VkSubpassDescription2){
-        VK_STRUCTURE_TYPE_SUBPASS_DESCRIPTION_2, .colorAttachmentCount = used[COLOR] != NULL,
+        VK_STRUCTURE_TYPE_SUBPASS_DESCRIPTION_2, .colorAttachmentCount = used[COLOR] != nullptr,
         .pColorAttachments = used[COLOR], .pResolveAttachments = used[RESOLVE],
         .pDepthStencilAttachment = used[DEPTH]};
-    add_dependency(pass, s, option(s, "enter", NULL), VK_SUBPASS_EXTERNAL, 0);
+    add_dependency(pass, s, option(s, "enter", nullptr), VK_SUBPASS_EXTERNAL, 0);
     add_dependency(pass, s, between, 0, 1);
-    add_dependency(pass, s, option(s, "leave", NULL), pass->info.subpassCount - 1,
+    add_dependency(pass, s, option(s, "leave", nullptr), pass->info.subpassCount - 1,
                    VK_SUBPASS_EXTERNAL);
 }
 
@@ -131,10 +131,10 @@ static void create_version1(Player *p, const Pass *pass, const Attachments *a, V
     for (uint32_t i = 0; i < pass->info.dependencyCount; i++)
         memcpy(&dependencies[i], &pass->dependencies[i].srcSubpass, sizeof(*dependencies));
     VkSubpassDescription subpass = {
-        .colorAttachmentCount = a->views[COLOR] != NULL,
+        .colorAttachmentCount = a->views[COLOR] != nullptr,
         .pColorAttachments = &references[COLOR],
-        .pResolveAttachments = a->views[RESOLVE] ? &references[RESOLVE] : NULL,
-        .pDepthStencilAttachment = a->views[DEPTH] ? &references[DEPTH] : NULL};
+        .pResolveAttachments = a->views[RESOLVE] ? &references[RESOLVE] : nullptr,
+        .pDepthStencilAttachment = a->views[DEPTH] ? &references[DEPTH] : nullptr};
     VkRenderPassCreateInfo info = {VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO,
                                    .attachmentCount = pass->info.attachmentCount,
                                    .pAttachments = attachments,
@@ -142,24 +142,24 @@ static void create_version1(Player *p, const Pass *pass, const Attachments *a, V
                                    .pSubpasses = (VkSubpassDescription[]){subpass, subpass},
                                    .dependencyCount = pass->info.dependencyCount,
                                    .pDependencies = dependencies};
-    CHECK(vkCreateRenderPass(device(p), &info, NULL, out));
+    CHECK(vkCreateRenderPass(device(p), &info, nullptr, out));
 }
 
 static VkFramebuffer create_framebuffer(Player *p, const Pass *pass, bool imageless) {
     VkFramebufferAttachmentsCreateInfo images = {
-        VK_STRUCTURE_TYPE_FRAMEBUFFER_ATTACHMENTS_CREATE_INFO, NULL, pass->info.attachmentCount,
+        VK_STRUCTURE_TYPE_FRAMEBUFFER_ATTACHMENTS_CREATE_INFO, nullptr, pass->info.attachmentCount,
         pass->images};
     VkFramebufferCreateInfo info = {VK_STRUCTURE_TYPE_FRAMEBUFFER_CREATE_INFO,
-                                    imageless ? &images : NULL,
+                                    imageless ? &images : nullptr,
                                     imageless ? VK_FRAMEBUFFER_CREATE_IMAGELESS_BIT : 0,
                                     p->target.pass,
                                     pass->info.attachmentCount,
-                                    imageless ? NULL : pass->views,
+                                    imageless ? nullptr : pass->views,
                                     p->target.extent.width,
                                     p->target.extent.height,
                                     1};
-    Object *object = keep(p, VK_OBJECT_TYPE_FRAMEBUFFER, NULL);
-    CHECK(vkCreateFramebuffer(device(p), &info, NULL, &object->framebuffer));
+    Object *object = keep(p, VK_OBJECT_TYPE_FRAMEBUFFER, nullptr);
+    CHECK(vkCreateFramebuffer(device(p), &info, nullptr, &object->framebuffer));
     return object->framebuffer;
 }
 
@@ -167,23 +167,23 @@ static void play_classic(Player *p, Statement *s, const Attachments *a, const ch
     bool version2 = !is(style, "classic"), imageless = is(style, "imageless");
     Pass pass;
     describe_pass(&pass, s, a);
-    Object *object = keep(p, VK_OBJECT_TYPE_RENDER_PASS, NULL);
+    Object *object = keep(p, VK_OBJECT_TYPE_RENDER_PASS, nullptr);
     if (version2)
-        CHECK(VK(CreateRenderPass2)(device(p), &pass.info, NULL, &object->render_pass));
+        CHECK(VK(CreateRenderPass2)(device(p), &pass.info, nullptr, &object->render_pass));
     else
         create_version1(p, &pass, a, &object->render_pass);
     p->target.pass = object->render_pass;
 
     VkRenderPassAttachmentBeginInfo views = {VK_STRUCTURE_TYPE_RENDER_PASS_ATTACHMENT_BEGIN_INFO,
-                                             NULL, pass.info.attachmentCount, pass.views};
+                                             nullptr, pass.info.attachmentCount, pass.views};
     VkRenderPassBeginInfo info = {VK_STRUCTURE_TYPE_RENDER_PASS_BEGIN_INFO,
-                                  imageless ? &views : NULL,
+                                  imageless ? &views : nullptr,
                                   p->target.pass,
                                   create_framebuffer(p, &pass, imageless),
                                   {.extent = p->target.extent},
                                   ROLES,
                                   clear_values};
-    VkSubpassBeginInfo begin = {VK_STRUCTURE_TYPE_SUBPASS_BEGIN_INFO, NULL,
+    VkSubpassBeginInfo begin = {VK_STRUCTURE_TYPE_SUBPASS_BEGIN_INFO, nullptr,
                                 a->secondaries ? VK_SUBPASS_CONTENTS_SECONDARY_COMMAND_BUFFERS
                                                : VK_SUBPASS_CONTENTS_INLINE};
     if (version2)
@@ -206,25 +206,25 @@ static Attachments parse_attachments(Player *p, Statement *s) {
     static const Named loads[] = {{"load", VK_ATTACHMENT_LOAD_OP_LOAD},
                                   {"clear", VK_ATTACHMENT_LOAD_OP_CLEAR},
                                   {"dont_care", VK_ATTACHMENT_LOAD_OP_DONT_CARE},
-                                  {0}};
+                                  {}};
     static const Named stores[] = {{"store", VK_ATTACHMENT_STORE_OP_STORE},
                                    {"dont_care", VK_ATTACHMENT_STORE_OP_DONT_CARE},
                                    {"none", VK_ATTACHMENT_STORE_OP_NONE},
-                                   {0}};
+                                   {}};
     static const char *const keys[ROLES] = {"color", "depth", "resolve"};
     Attachments a = {.load = look_up(s, loads, option(s, "load", "load")),
                      .store = look_up(s, stores, option(s, "store", "store")),
                      .secondaries = s->body && is(s->body->verb, "secondary")};
     for (int role = 0; role < ROLES; role++)
-        if (option(s, keys[role], NULL)) {
-            a.images[role] = range(p, s, option(s, keys[role], NULL));
+        if (option(s, keys[role], nullptr)) {
+            a.images[role] = range(p, s, option(s, keys[role], nullptr));
             a.views[role] = view_of(p, a.images[role]);
         }
     return a;
 }
 
 VERB(render) {
-    static const Named styles[] = {{"dynamic"}, {"classic"}, {"classic2"}, {"imageless"}, {0}};
+    static const Named styles[] = {{"dynamic"}, {"classic"}, {"classic2"}, {"imageless"}, {}};
     const char *style = option(s, "style", "dynamic");
     look_up(s, styles, style);
     Attachments a = parse_attachments(p, s);
@@ -243,7 +243,7 @@ VERB(render) {
     } else {
         play_classic(p, s, &a, style);
     }
-    p->target = (Target){0};
+    p->target = (Target){.samples = VK_SAMPLE_COUNT_1_BIT};
 }
 
 VERB(clear_attachment) {

@@ -24,7 +24,7 @@ typedef struct {
     VkDevice handle;
     uint32_t api;
     bool owns_instance, debug_utils, addresses, has_sync2, prefer_aliases, leave_alive, may_be_lost;
-    const void *unknown;      // A structure that no header has, to chain where it can be; or NULL.
+    const void *unknown;      // A structure that no header has, to chain where it can be; or null.
     Queue queues[MAX_QUEUES]; // Those of family 0, then one of family 1 if there is one.
     uint32_t queue_count;
     pthread_mutex_t queue_lock;
@@ -71,7 +71,7 @@ typedef struct Object {
 
 // The render pass instance that is being recorded.
 typedef struct {
-    VkRenderPass pass; // NULL for dynamic rendering.
+    VkRenderPass pass; // Null for dynamic rendering.
     uint32_t subpass;
     VkFormat color, depth;
     VkSampleCountFlagBits samples;
@@ -95,18 +95,18 @@ typedef struct {
 
 typedef void Verb(Player *p, Statement *s);
 void add_verb(const char *name, Verb *verb);
-#define VERB(name)                                                   \
-    static Verb verb_##name;                                         \
-    __attribute__((constructor)) static void add_verb_##name(void) { \
-        add_verb(#name, verb_##name);                                \
-    }                                                                \
-    static void verb_##name(__attribute__((unused)) Player *p, __attribute__((unused)) Statement *s)
+#define VERB(name)                                       \
+    static Verb verb_##name;                             \
+    [[gnu::constructor]] static void add_verb_##name() { \
+        add_verb(#name, verb_##name);                    \
+    }                                                    \
+    static void verb_##name([[maybe_unused]] Player *p, [[maybe_unused]] Statement *s)
 
 // main.c
 void play(Player *p, const Statement *script);
 // Submits what is left, waits, prints the buffers' checksums and destroys the player's objects.
 void finish(Player *p);
-__attribute__((noreturn)) void unsupported(const char *what);
+[[noreturn]] void unsupported(const char *what);
 
 // device.c
 VkDevice device(Player *p); // Opens the default one if the scenario has not.
@@ -118,7 +118,7 @@ PFN_vkVoidFunction device_function(Player *p, const char *name);
 void publish_name(Player *p, const Object *object, const char *name);
 
 // objects.c
-Object *keep(Player *p, VkObjectType type, const char *name); // `name` may be NULL.
+Object *keep(Player *p, VkObjectType type, const char *name); // `name` may be null.
 Object *find(const Player *p, const char *name);
 void destroy_objects(Player *p);
 

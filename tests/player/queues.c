@@ -26,16 +26,16 @@ static VkCommandPool command_pool(Player *p) {
     Object *pool = find(p, name);
     if (!pool) {
         pool = keep(p, VK_OBJECT_TYPE_COMMAND_POOL, name);
-        VkCommandPoolCreateInfo info = {VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, NULL,
+        VkCommandPoolCreateInfo info = {VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, nullptr,
                                         VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT, family};
-        CHECK(vkCreateCommandPool(device(p), &info, NULL, &pool->command_pool));
+        CHECK(vkCreateCommandPool(device(p), &info, nullptr, &pool->command_pool));
     }
     return pool->command_pool;
 }
 
 static void begin(VkCommandBuffer buffer, VkCommandBufferUsageFlags usage,
                   const VkCommandBufferInheritanceInfo *inherited) {
-    VkCommandBufferBeginInfo info = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, NULL, usage,
+    VkCommandBufferBeginInfo info = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, nullptr, usage,
                                      inherited};
     CHECK(vkBeginCommandBuffer(buffer, &info));
 }
@@ -43,7 +43,7 @@ static void begin(VkCommandBuffer buffer, VkCommandBufferUsageFlags usage,
 static VkCommandBuffer begin_new(Player *p, VkCommandBufferUsageFlags usage,
                                  const VkCommandBufferInheritanceInfo *inherited) {
     VkCommandBufferAllocateInfo info = {
-        VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, NULL, command_pool(p),
+        VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, nullptr, command_pool(p),
         inherited ? VK_COMMAND_BUFFER_LEVEL_SECONDARY : VK_COMMAND_BUFFER_LEVEL_PRIMARY, 1};
     VkCommandBuffer buffer;
     CHECK(vkAllocateCommandBuffers(device(p), &info, &buffer));
@@ -53,7 +53,7 @@ static VkCommandBuffer begin_new(Player *p, VkCommandBufferUsageFlags usage,
 
 VkCommandBuffer commands(Player *p) {
     if (!p->recording)
-        p->recording = begin_new(p, VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT, NULL);
+        p->recording = begin_new(p, VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT, nullptr);
     return p->recording;
 }
 
@@ -64,7 +64,7 @@ static void end_recording(Player *p) {
         die("player: too many command buffers in one batch");
     CHECK(vkEndCommandBuffer(p->recording));
     p->batch[p->batch_size++] = p->recording;
-    p->recording = NULL;
+    p->recording = nullptr;
 }
 
 // `begin once`, `begin plain` or `begin simultaneous`; `reuse=1` records over the last submitted.
@@ -72,13 +72,13 @@ VERB(begin) {
     static const Named usages[] = {{"once", VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT},
                                    {"plain", 0},
                                    {"simultaneous", VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT},
-                                   {0}};
+                                   {}};
     end_recording(p);
     VkCommandBufferUsageFlags usage = look_up(s, usages, word(s, 0));
     if (number_option(s, "reuse", 0) && p->last_batch_size)
-        begin(p->recording = p->last_batch[0], usage, NULL);
+        begin(p->recording = p->last_batch[0], usage, nullptr);
     else
-        p->recording = begin_new(p, usage, NULL);
+        p->recording = begin_new(p, usage, nullptr);
 }
 
 VERB(next) {
@@ -87,7 +87,7 @@ VERB(next) {
 
 VERB(discard) {
     CHECK(vkEndCommandBuffer(commands(p)));
-    p->recording = NULL;
+    p->recording = nullptr;
 }
 
 VERB(reset_pool) {
@@ -105,9 +105,9 @@ VERB(secondary) {
         VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_RENDERING_INFO,
         .colorAttachmentCount = target->color != 0, .pColorAttachmentFormats = &target->color,
         .depthAttachmentFormat = target->depth, .rasterizationSamples = target->samples};
-    VkCommandBufferInheritanceInfo inherited = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_INFO,
-                                                target->active && !target->pass ? &rendering : NULL,
-                                                target->pass, target->subpass};
+    VkCommandBufferInheritanceInfo inherited = {
+        VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_INFO,
+        target->active && !target->pass ? &rendering : nullptr, target->pass, target->subpass};
     VkCommandBufferUsageFlags usage = VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT;
     if (target->active)
         usage |= VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT;
@@ -125,7 +125,7 @@ VERB(secondary) {
 }
 
 VERB(label) {
-    VkDebugUtilsLabelEXT label = {VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT, NULL, word(s, 0)};
+    VkDebugUtilsLabelEXT label = {VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT, nullptr, word(s, 0)};
     VK(CmdBeginDebugUtilsLabelEXT)(commands(p), &label);
     play(p, s->body);
     VK(CmdEndDebugUtilsLabelEXT)(commands(p));
@@ -145,23 +145,23 @@ VkSemaphore semaphore(Player *p, const Statement *s, const char *text, uint64_t 
         VkSemaphoreTypeCreateInfo type = {VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
                                           .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
         VkSemaphoreCreateInfo info = {VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO,
-                                      timeline ? &type : NULL};
+                                      timeline ? &type : nullptr};
         object = keep(p, VK_OBJECT_TYPE_SEMAPHORE, name);
-        CHECK(vkCreateSemaphore(device(p), &info, NULL, &object->semaphore));
+        CHECK(vkCreateSemaphore(device(p), &info, nullptr, &object->semaphore));
     }
     return object->semaphore;
 }
 
 VkFence fence(Player *p, const char *name) {
     if (!name)
-        return NULL;
+        return nullptr;
     char full[MAX_NAME];
     snprintf(full, sizeof(full), "fence %s", name);
     Object *object = find(p, full);
     if (!object) {
         object = keep(p, VK_OBJECT_TYPE_FENCE, full);
         VkFenceCreateInfo info = {VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
-        CHECK(vkCreateFence(device(p), &info, NULL, &object->fence));
+        CHECK(vkCreateFence(device(p), &info, nullptr, &object->fence));
     }
     return object->fence;
 }
@@ -177,7 +177,7 @@ typedef struct {
 
 // `S@compute,T:1`: without `@`, all commands.
 static Semaphores parse_semaphores(Player *p, const Statement *s, const char *text) {
-    Semaphores list = {0};
+    Semaphores list = {};
     for (; text && list.count < MAX_SEMAPHORES; list.count++) {
         uint32_t i = list.count;
         const char *end = text + strcspn(text, "@,");
@@ -185,9 +185,9 @@ static Semaphores parse_semaphores(Player *p, const Statement *s, const char *te
         list.handles[i] = semaphore(p, s, text, &list.values[i]);
         list.stages[i] = stages;
         list.timeline |= list.values[i] != 0;
-        list.infos[i] = (VkSemaphoreSubmitInfo){VK_STRUCTURE_TYPE_SEMAPHORE_SUBMIT_INFO, NULL,
+        list.infos[i] = (VkSemaphoreSubmitInfo){VK_STRUCTURE_TYPE_SEMAPHORE_SUBMIT_INFO, nullptr,
                                                 list.handles[i], list.values[i], stages};
-        text = strchr(text, ',') ? strchr(text, ',') + 1 : NULL;
+        text = strchr(text, ',') ? strchr(text, ',') + 1 : nullptr;
     }
     return list;
 }
@@ -195,13 +195,13 @@ static Semaphores parse_semaphores(Player *p, const Statement *s, const char *te
 static VkResult submit1(Player *p, const Semaphores *waits, const Semaphores *signals,
                         VkFence done) {
     VkTimelineSemaphoreSubmitInfo values = {VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
-                                            NULL,
+                                            nullptr,
                                             waits->count,
                                             waits->values,
                                             signals->count,
                                             signals->values};
     VkSubmitInfo info = {VK_STRUCTURE_TYPE_SUBMIT_INFO,
-                         waits->timeline || signals->timeline ? &values : NULL,
+                         waits->timeline || signals->timeline ? &values : nullptr,
                          waits->count,
                          waits->handles,
                          waits->stages,
@@ -216,8 +216,8 @@ static VkResult submit2(Player *p, const Semaphores *waits, const Semaphores *si
                         VkFence done) {
     VkCommandBufferSubmitInfo buffers[MAX_BATCH];
     for (uint32_t i = 0; i < p->last_batch_size; i++)
-        buffers[i] = (VkCommandBufferSubmitInfo){VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, NULL,
-                                                 p->last_batch[i]};
+        buffers[i] = (VkCommandBufferSubmitInfo){VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO,
+                                                 nullptr, p->last_batch[i]};
     VkSubmitInfo2 info = {VK_STRUCTURE_TYPE_SUBMIT_INFO_2,
                           p->device->unknown,
                           .waitSemaphoreInfoCount = waits->count,
@@ -230,9 +230,9 @@ static VkResult submit2(Player *p, const Semaphores *waits, const Semaphores *si
 }
 
 VERB(resubmit) {
-    Semaphores waits = parse_semaphores(p, s, option(s, "wait", NULL));
-    Semaphores signals = parse_semaphores(p, s, option(s, "signal", NULL));
-    VkFence done = fence(p, option(s, "fence", NULL));
+    Semaphores waits = parse_semaphores(p, s, option(s, "wait", nullptr));
+    Semaphores signals = parse_semaphores(p, s, option(s, "signal", nullptr));
+    VkFence done = fence(p, option(s, "fence", nullptr));
     if (done)
         CHECK(vkResetFences(device(p), 1, &done));
     bool sync2 = use_sync2(p, s);
@@ -266,7 +266,7 @@ void submit_rest(Player *p) {
 
 void run_setup(Player *p, void (*record)(VkCommandBuffer, const void *), const void *argument) {
     Player setup = *p;
-    setup.recording = begin_new(p, VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT, NULL);
+    setup.recording = begin_new(p, VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT, nullptr);
     setup.batch_size = 0;
     record(setup.recording, argument);
     submit_rest(&setup);

@@ -10,7 +10,7 @@ static const Named formats[] = {{"rgba8", VK_FORMAT_R8G8B8A8_UNORM},
                                 {"r32ui", VK_FORMAT_R32_UINT},
                                 {"depth", VK_FORMAT_D32_SFLOAT},
                                 {"planar", VK_FORMAT_G8_B8_R8_3PLANE_444_UNORM},
-                                {0}};
+                                {}};
 
 // Twice what is needed, so that a second resource fits beside the first.
 static Object *allocate(Player *p, VkMemoryRequirements needs, bool mapped, const void *chain) {
@@ -22,8 +22,8 @@ static Object *allocate(Player *p, VkMemoryRequirements needs, bool mapped, cons
         VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, p->device->addresses ? &flags : chain,
         2 * (needs.size + needs.alignment),
         find_memory_type(p->device->physical, needs.memoryTypeBits, mapped ? host : 0)};
-    Object *memory = keep(p, VK_OBJECT_TYPE_DEVICE_MEMORY, NULL);
-    CHECK(vkAllocateMemory(device(p), &info, NULL, &memory->device_memory));
+    Object *memory = keep(p, VK_OBJECT_TYPE_DEVICE_MEMORY, nullptr);
+    CHECK(vkAllocateMemory(device(p), &info, nullptr, &memory->device_memory));
     if (mapped) {
         CHECK(vkMapMemory(device(p), memory->device_memory, 0, VK_WHOLE_SIZE, 0,
                           (void **)&memory->mapped));
@@ -35,7 +35,7 @@ static Object *allocate(Player *p, VkMemoryRequirements needs, bool mapped, cons
 // `memory=A:offset` places the resource on A's memory; `memory=A:end` behind A.
 static VkDeviceSize place(Player *p, Statement *s, Object *resource, VkMemoryRequirements needs,
                           const void *chain) {
-    const char *other = option(s, "memory", NULL);
+    const char *other = option(s, "memory", nullptr);
     if (!other) {
         resource->memory = allocate(p, needs, resource->type == VK_OBJECT_TYPE_BUFFER, chain);
         return 0;
@@ -55,7 +55,7 @@ static void bind_sparse(Player *p, const Object *buffer, VkDeviceSize size, VkDe
     VkSparseBufferMemoryBindInfo binds = {buffer->buffer, 1, &bind};
     VkBindSparseInfo info = {VK_STRUCTURE_TYPE_BIND_SPARSE_INFO, .bufferBindCount = 1,
                              .pBufferBinds = &binds};
-    CHECK(vkQueueBindSparse(p->device->queues[0].handle, 1, &info, NULL));
+    CHECK(vkQueueBindSparse(p->device->queues[0].handle, 1, &info, nullptr));
     CHECK(vkQueueWaitIdle(p->device->queues[0].handle));
 }
 
@@ -72,7 +72,7 @@ static Object *declare_buffer(Player *p, Statement *s, const char *name, VkBuffe
     info.flags = number_option(s, "sparse", 0) ? VK_BUFFER_CREATE_SPARSE_BINDING_BIT : 0;
     info.usage |= p->device->addresses ? VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT : 0;
     Object *buffer = keep(p, VK_OBJECT_TYPE_BUFFER, name);
-    CHECK(vkCreateBuffer(handle, &info, NULL, &buffer->buffer));
+    CHECK(vkCreateBuffer(handle, &info, nullptr, &buffer->buffer));
     buffer->size = info.size;
     VkMemoryRequirements needs;
     vkGetBufferMemoryRequirements(handle, buffer->buffer, &needs);
@@ -81,7 +81,7 @@ static Object *declare_buffer(Player *p, Statement *s, const char *name, VkBuffe
         bind_sparse(p, buffer, needs.size, offset);
     else
         CHECK(vkBindBufferMemory(handle, buffer->buffer, buffer->memory->device_memory, offset));
-    buffer->mapped = buffer->memory->mapped ? buffer->memory->mapped + offset : NULL;
+    buffer->mapped = buffer->memory->mapped ? buffer->memory->mapped + offset : nullptr;
     if (name)
         publish_name(p, buffer, name);
     return buffer;
@@ -100,7 +100,7 @@ VERB(buffer) {
         {"common", 0},
         {"condition", VK_BUFFER_USAGE_CONDITIONAL_RENDERING_BIT_EXT},
         {"geometry", VK_BUFFER_USAGE_ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_BIT_KHR},
-        {0}};
+        {}};
     VkBufferCreateInfo info = {.size = number_option(s, "size", DEFAULT_BYTES),
                                .usage =
                                    common_usage | look_up(s, usages, option(s, "usage", "common"))};
@@ -130,10 +130,11 @@ static void prepare_image(VkCommandBuffer setup, const void *argument) {
         .subresourceRange = {aspect_of(image), 0, VK_REMAINING_MIP_LEVELS, 0,
                              VK_REMAINING_ARRAY_LAYERS}};
     vkCmdPipelineBarrier(setup, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT,
-                         VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, NULL, 0, NULL, 1, &barrier);
+                         VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, nullptr, 0, nullptr, 1,
+                         &barrier);
     if (image->image_info.format == VK_FORMAT_R8G8B8A8_UNORM ||
         image->image_info.format == VK_FORMAT_R32_UINT)
-        vkCmdClearColorImage(setup, image->image, VK_IMAGE_LAYOUT_GENERAL, &(VkClearColorValue){0},
+        vkCmdClearColorImage(setup, image->image, VK_IMAGE_LAYOUT_GENERAL, &(VkClearColorValue){},
                              1, &barrier.subresourceRange);
 }
 
@@ -172,13 +173,13 @@ VERB(image) {
     const VkImageCreateInfo *info = &image->image_info;
     if (vkGetPhysicalDeviceImageFormatProperties(p->device->physical, info->format, info->imageType,
                                                  info->tiling, info->usage, info->flags,
-                                                 &(VkImageFormatProperties){0}) != VK_SUCCESS)
+                                                 &(VkImageFormatProperties){}) != VK_SUCCESS)
         unsupported("this image format");
-    CHECK(vkCreateImage(handle, info, NULL, &image->image));
+    CHECK(vkCreateImage(handle, info, nullptr, &image->image));
     VkMemoryRequirements needs;
     vkGetImageMemoryRequirements(handle, image->image, &needs);
     image->size = needs.size;
-    VkDeviceSize offset = place(p, s, image, needs, NULL);
+    VkDeviceSize offset = place(p, s, image, needs, nullptr);
     CHECK(vkBindImageMemory(handle, image->image, image->memory->device_memory, offset));
     publish_name(p, image, image->name);
     if (number_option(s, "prepared", 1))
@@ -249,7 +250,7 @@ VkImageView view_of(Player *p, Range image) {
     Object *view = find(p, key);
     if (!view) {
         view = keep(p, VK_OBJECT_TYPE_IMAGE_VIEW, key);
-        CHECK(vkCreateImageView(device(p), &info, NULL, &view->image_view));
+        CHECK(vkCreateImageView(device(p), &info, nullptr, &view->image_view));
     }
     return view->image_view;
 }

@@ -40,7 +40,7 @@ static char *read_word(Cursor *cursor) {
 static void add_word(Statement *s, Cursor *cursor) {
     bool quoted = *cursor->at == '\'';
     char *text = read_word(cursor);
-    char *equals = quoted ? NULL : strchr(text, '=');
+    char *equals = quoted ? nullptr : strchr(text, '=');
     if (s->word_count == MAX_WORDS || s->option_count == MAX_OPTIONS)
         reject(s, "too many words");
     if (!s->verb) {
@@ -54,7 +54,7 @@ static void add_word(Statement *s, Cursor *cursor) {
 }
 
 static Statement *parse_block(Cursor *cursor) {
-    Statement *first = NULL, **tail = &first, *open = NULL;
+    Statement *first = nullptr, **tail = &first, *open = nullptr;
     while (*cursor->at) {
         char c = *cursor->at;
         if (c == '#') {
@@ -76,7 +76,7 @@ static Statement *parse_block(Cursor *cursor) {
             if (c == '{')
                 open->body = parse_block(cursor);
             if (strchr("\n;{", c))
-                open = NULL;
+                open = nullptr;
         }
     }
     return first;
@@ -139,7 +139,7 @@ uint64_t number(const Statement *s, const char *text) {
 }
 
 uint64_t number_option(Statement *s, const char *key, uint64_t otherwise) {
-    const char *text = option(s, key, NULL);
+    const char *text = option(s, key, nullptr);
     return text ? number(s, text) : otherwise;
 }
 

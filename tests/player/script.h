@@ -2,7 +2,6 @@
 // verbs. Every mistake in a scenario ends the player with the line and the cause.
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 enum { MAX_WORDS = 32, MAX_OPTIONS = 16 };
@@ -25,8 +24,7 @@ typedef struct Statement {
 Statement *script_parse(const char *text);
 void script_free(Statement *statement);
 
-__attribute__((noreturn, format(printf, 2, 3))) void reject(const Statement *s, const char *format,
-                                                            ...);
+[[noreturn, gnu::format(printf, 2, 3)]] void reject(const Statement *s, const char *format, ...);
 const char *word(const Statement *s, uint32_t index);
 const char *option(Statement *s, const char *key, const char *otherwise);
 uint64_t number_option(Statement *s, const char *key, uint64_t otherwise);

@@ -1,11 +1,12 @@
 // Shaders, and dispatches of them.
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "player.h"
 
 const char *shader_way(const Player *p, Statement *s) {
-    static const Named ways[] = {{"module"}, {"inline"}, {"object"}, {"library"}, {0}};
+    static const Named ways[] = {{"module"}, {"inline"}, {"object"}, {"library"}, {}};
     const char *way = option(s, "shader", p->shader_way ? p->shader_way : "module");
     look_up(s, ways, way);
     return way;
@@ -21,17 +22,16 @@ static void read_code(const Statement *s, Shader *shader, VkShaderStageFlagBits 
                          : stage == VK_SHADER_STAGE_VERTEX_BIT ? "vert"
                                                                : "frag";
     const char *folders[] = {".", PLAYER_SHADERS};
-    FILE *file = NULL;
+    FILE *file = nullptr;
     for (size_t i = 0; i < COUNT_OF(folders) && !file; i++) {
         char path[sizeof(PLAYER_SHADERS) + MAX_NAME];
         snprintf(path, sizeof(path), "%s/%s.%s.spv", folders[i], shader->name, suffix);
         file = fopen(path, "rb");
     }
-    if (!file)
+    struct stat status;
+    if (!file || fstat(fileno(file), &status) != 0)
         reject(s, "no shader %s.%s", shader->name, suffix);
-    fseek(file, 0, SEEK_END);
-    size_t bytes = ftell(file);
-    rewind(file);
+    size_t bytes = status.st_size;
     uint32_t *code = malloc(bytes);
     shader->code =
         (VkShaderModuleCreateInfo){VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
@@ -54,18 +54,18 @@ void shader_load(Player *p, Statement *s, Shader *shader, const char *name,
                                                     sizeof(shader->constants), shader->constants};
     shader->stage = (VkPipelineShaderStageCreateInfo){
         VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, .stage = stage, .pName = "main",
-        .pSpecializationInfo = count ? &shader->specialization : NULL};
+        .pSpecializationInfo = count ? &shader->specialization : nullptr};
     const char *way = shader_way(p, s);
     if (is(way, "inline") && p->device->api < VK_API_VERSION_1_4)
         unsupported("inline SPIR-V");
     if (is(way, "inline"))
         shader->stage.pNext = &shader->code;
     else if (!is(way, "object"))
-        CHECK(vkCreateShaderModule(device(p), &shader->code, NULL, &shader->stage.module));
+        CHECK(vkCreateShaderModule(device(p), &shader->code, nullptr, &shader->stage.module));
 }
 
 void shader_unload(Player *p, Shader *shader) {
-    vkDestroyShaderModule(device(p), shader->stage.module, NULL);
+    vkDestroyShaderModule(device(p), shader->stage.module, nullptr);
     free((void *)shader->code.pCode);
 }
 
@@ -99,7 +99,7 @@ void bind_shader_object(Player *p, Statement *s, const char *name, VkShaderStage
             .pPushConstantRanges = &layout->push_range,
             .pSpecializationInfo = shader.stage.pSpecializationInfo};
         object = keep(p, VK_OBJECT_TYPE_SHADER_EXT, key);
-        CHECK(VK(CreateShadersEXT)(device(p), 1, &info, NULL, &object->shader));
+        CHECK(VK(CreateShadersEXT)(device(p), 1, &info, nullptr, &object->shader));
         publish_name(p, object, name);
         shader_unload(p, &shader);
     }
@@ -119,7 +119,7 @@ static void bind_compute_pipeline(Player *p, Statement *s, const char *name, con
         if (p->device->api >= VK_API_VERSION_1_1)
             info.flags |= VK_PIPELINE_CREATE_DISPATCH_BASE_BIT;
         object = keep(p, VK_OBJECT_TYPE_PIPELINE, key);
-        CHECK(vkCreateComputePipelines(device(p), NULL, 1, &info, NULL, &object->pipeline));
+        CHECK(vkCreateComputePipelines(device(p), nullptr, 1, &info, nullptr, &object->pipeline));
         publish_name(p, object, name);
         shader_unload(p, &shader);
     }
@@ -132,7 +132,7 @@ VERB(redispatch) {
     const char *text = option(s, "groups", "");
     for (size_t axis = 0; *text && axis < COUNT_OF(groups); axis++)
         groups[axis] = read_number(s, &text);
-    const char *indirect = option(s, "indirect", NULL), *base = option(s, "base", NULL);
+    const char *indirect = option(s, "indirect", nullptr), *base = option(s, "base", nullptr);
     if (indirect) {
         Range arguments = range(p, s, indirect);
         vkCmdDispatchIndirect(commands(p), arguments.object->buffer, arguments.offset);
@@ -155,7 +155,7 @@ VERB(dispatch) {
 VERB(if_nonzero) {
     Range condition = range(p, s, word(s, 0));
     VkConditionalRenderingBeginInfoEXT info = {
-        VK_STRUCTURE_TYPE_CONDITIONAL_RENDERING_BEGIN_INFO_EXT, NULL, condition.object->buffer,
+        VK_STRUCTURE_TYPE_CONDITIONAL_RENDERING_BEGIN_INFO_EXT, nullptr, condition.object->buffer,
         condition.offset};
     VK(CmdBeginConditionalRenderingEXT)(commands(p), &info);
     play(p, s->body);

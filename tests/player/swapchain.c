@@ -23,7 +23,7 @@ static VkSwapchainKHR swapchain(Player *p) {
         unsupported("headless surfaces");
     Object *surface = keep(p, VK_OBJECT_TYPE_SURFACE_KHR, "the surface");
     VkHeadlessSurfaceCreateInfoEXT headless = {VK_STRUCTURE_TYPE_HEADLESS_SURFACE_CREATE_INFO_EXT};
-    CHECK(create(p->device->instance, &headless, NULL, &surface->surface));
+    CHECK(create(p->device->instance, &headless, nullptr, &surface->surface));
     VkSurfaceCapabilitiesKHR limits;
     CHECK(
         vkGetPhysicalDeviceSurfaceCapabilitiesKHR(p->device->physical, surface->surface, &limits));
@@ -39,13 +39,13 @@ static VkSwapchainKHR swapchain(Player *p) {
         .compositeAlpha = VK_COMPOSITE_ALPHA_OPAQUE_BIT_KHR,
         .presentMode = VK_PRESENT_MODE_FIFO_KHR};
     chain = keep(p, VK_OBJECT_TYPE_SWAPCHAIN_KHR, "the swapchain");
-    CHECK(vkCreateSwapchainKHR(handle, &info, NULL, &chain->swapchain));
+    CHECK(vkCreateSwapchainKHR(handle, &info, nullptr, &chain->swapchain));
     return chain->swapchain;
 }
 
 static VkSemaphore semaphore_option(Player *p, Statement *s, const char *key) {
-    const char *name = option(s, key, NULL);
-    return name ? semaphore(p, s, name, &(uint64_t){0}) : NULL;
+    const char *name = option(s, key, nullptr);
+    return name ? semaphore(p, s, name, &(uint64_t){}) : nullptr;
 }
 
 // `acquire I signal=S fence=F` calls the next image I.
@@ -53,14 +53,14 @@ VERB(acquire) {
     VkSwapchainKHR chain = swapchain(p);
     VkImage images[MAX_IMAGES];
     uint32_t count;
-    CHECK(vkGetSwapchainImagesKHR(device(p), chain, &count, NULL));
+    CHECK(vkGetSwapchainImagesKHR(device(p), chain, &count, nullptr));
     CHECK(vkGetSwapchainImagesKHR(device(p), chain, &count, images));
     VkAcquireNextImageInfoKHR info = {VK_STRUCTURE_TYPE_ACQUIRE_NEXT_IMAGE_INFO_KHR,
-                                      NULL,
+                                      nullptr,
                                       chain,
                                       UINT64_MAX,
                                       semaphore_option(p, s, "signal"),
-                                      fence(p, option(s, "fence", NULL)),
+                                      fence(p, option(s, "fence", nullptr)),
                                       1};
     if (info.fence)
         CHECK(vkResetFences(device(p), 1, &info.fence));
@@ -79,8 +79,8 @@ VERB(present) {
     VkSwapchainKHR chain = swapchain(p);
     VkSemaphore wait = semaphore_option(p, s, "wait");
     VkPresentInfoKHR info = {VK_STRUCTURE_TYPE_PRESENT_INFO_KHR,
-                             NULL,
-                             wait != NULL,
+                             nullptr,
+                             wait != nullptr,
                              &wait,
                              1,
                              &chain,

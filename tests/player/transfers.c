@@ -32,10 +32,10 @@ VERB(clear) {
 }
 
 static void copy_buffer(Player *p, Range from, Range to, bool version2) {
-    VkBufferCopy2 region = {VK_STRUCTURE_TYPE_BUFFER_COPY_2, NULL, from.offset, to.offset,
+    VkBufferCopy2 region = {VK_STRUCTURE_TYPE_BUFFER_COPY_2, nullptr, from.offset, to.offset,
                             from.size < to.size ? from.size : to.size};
     VkCopyBufferInfo2 info = {VK_STRUCTURE_TYPE_COPY_BUFFER_INFO_2,
-                              NULL,
+                              nullptr,
                               from.object->buffer,
                               to.object->buffer,
                               1,
@@ -51,15 +51,15 @@ static void copy_buffer_and_image(Player *p, Range from, Range to, bool version2
     Range image = is_image(to) ? to : from, buffer = is_image(to) ? from : to;
     VkBufferImageCopy region = {buffer.offset, .imageSubresource = layers_of(image),
                                 .imageExtent = extent_of(image)};
-    VkBufferImageCopy2 region2 = {VK_STRUCTURE_TYPE_BUFFER_IMAGE_COPY_2, NULL, buffer.offset,
+    VkBufferImageCopy2 region2 = {VK_STRUCTURE_TYPE_BUFFER_IMAGE_COPY_2, nullptr, buffer.offset,
                                   .imageSubresource = layers_of(image),
                                   .imageExtent = extent_of(image)};
     VkBuffer b = buffer.object->buffer;
     VkImage i = image.object->image;
     VkCopyBufferToImageInfo2 up = {
-        VK_STRUCTURE_TYPE_COPY_BUFFER_TO_IMAGE_INFO_2, NULL, b, i, GENERAL, 1, &region2};
+        VK_STRUCTURE_TYPE_COPY_BUFFER_TO_IMAGE_INFO_2, nullptr, b, i, GENERAL, 1, &region2};
     VkCopyImageToBufferInfo2 down = {
-        VK_STRUCTURE_TYPE_COPY_IMAGE_TO_BUFFER_INFO_2, NULL, i, GENERAL, b, 1, &region2};
+        VK_STRUCTURE_TYPE_COPY_IMAGE_TO_BUFFER_INFO_2, nullptr, i, GENERAL, b, 1, &region2};
     if (is_image(to) && version2)
         VK(CmdCopyBufferToImage2)(commands(p), &up);
     else if (is_image(to))
@@ -72,11 +72,11 @@ static void copy_buffer_and_image(Player *p, Range from, Range to, bool version2
 
 // The fields that copies and resolves of both versions share.
 #define IMAGES from.object->image, GENERAL, to.object->image, GENERAL
-#define REGION layers_of(from), {0}, layers_of(to), {0}, extent_of(to)
+#define REGION layers_of(from), {}, layers_of(to), {}, extent_of(to)
 
 static void copy_image(Player *p, Range from, Range to, bool version2) {
-    VkImageCopy2 region = {VK_STRUCTURE_TYPE_IMAGE_COPY_2, NULL, REGION};
-    VkCopyImageInfo2 info = {VK_STRUCTURE_TYPE_COPY_IMAGE_INFO_2, NULL, IMAGES, 1, &region};
+    VkImageCopy2 region = {VK_STRUCTURE_TYPE_IMAGE_COPY_2, nullptr, REGION};
+    VkCopyImageInfo2 info = {VK_STRUCTURE_TYPE_COPY_IMAGE_INFO_2, nullptr, IMAGES, 1, &region};
     if (version2)
         VK(CmdCopyImage2)(commands(p), &info);
     else
@@ -94,8 +94,9 @@ VERB(copy) {
 
 VERB(resolve) {
     Range from = range(p, s, word(s, 0)), to = range(p, s, word(s, 1));
-    VkImageResolve2 region = {VK_STRUCTURE_TYPE_IMAGE_RESOLVE_2, NULL, REGION};
-    VkResolveImageInfo2 info = {VK_STRUCTURE_TYPE_RESOLVE_IMAGE_INFO_2, NULL, IMAGES, 1, &region};
+    VkImageResolve2 region = {VK_STRUCTURE_TYPE_IMAGE_RESOLVE_2, nullptr, REGION};
+    VkResolveImageInfo2 info = {VK_STRUCTURE_TYPE_RESOLVE_IMAGE_INFO_2, nullptr, IMAGES, 1,
+                                &region};
     if (number_option(s, "v", 1) == 2)
         VK(CmdResolveImage2)(commands(p), &info);
     else
@@ -108,9 +109,9 @@ static VkOffset3D far_corner(Range image) {
 
 VERB(blit) {
     Range from = range(p, s, word(s, 0)), to = range(p, s, word(s, 1));
-#define CORNERS layers_of(from), {{0}, far_corner(from)}, layers_of(to), {{0}, far_corner(to)}
-    VkImageBlit2 region = {VK_STRUCTURE_TYPE_IMAGE_BLIT_2, NULL, CORNERS};
-    VkBlitImageInfo2 info = {VK_STRUCTURE_TYPE_BLIT_IMAGE_INFO_2, NULL, IMAGES, 1, &region};
+#define CORNERS layers_of(from), {{}, far_corner(from)}, layers_of(to), {{}, far_corner(to)}
+    VkImageBlit2 region = {VK_STRUCTURE_TYPE_IMAGE_BLIT_2, nullptr, CORNERS};
+    VkBlitImageInfo2 info = {VK_STRUCTURE_TYPE_BLIT_IMAGE_INFO_2, nullptr, IMAGES, 1, &region};
     if (number_option(s, "v", 1) == 2)
         VK(CmdBlitImage2)(commands(p), &info);
     else
@@ -121,16 +122,16 @@ VERB(blit) {
 VERB(host_copy) {
     Range from = range(p, s, word(s, 0)), to = range(p, s, word(s, 1));
     if (is_image(from) && is_image(to)) {
-        VkImageCopy2 region = {VK_STRUCTURE_TYPE_IMAGE_COPY_2, NULL, REGION};
+        VkImageCopy2 region = {VK_STRUCTURE_TYPE_IMAGE_COPY_2, nullptr, REGION};
         VkCopyImageToImageInfo info = {
-            VK_STRUCTURE_TYPE_COPY_IMAGE_TO_IMAGE_INFO, NULL, 0, IMAGES, 1, &region};
+            VK_STRUCTURE_TYPE_COPY_IMAGE_TO_IMAGE_INFO, nullptr, 0, IMAGES, 1, &region};
         CHECK(VK(CopyImageToImage)(device(p), &info));
     } else if (is_image(to)) {
-        VkMemoryToImageCopy region = {VK_STRUCTURE_TYPE_MEMORY_TO_IMAGE_COPY, NULL,
+        VkMemoryToImageCopy region = {VK_STRUCTURE_TYPE_MEMORY_TO_IMAGE_COPY, nullptr,
                                       from.object->mapped, .imageSubresource = layers_of(to),
                                       .imageExtent = extent_of(to)};
         VkCopyMemoryToImageInfo info = {VK_STRUCTURE_TYPE_COPY_MEMORY_TO_IMAGE_INFO,
-                                        NULL,
+                                        nullptr,
                                         0,
                                         to.object->image,
                                         GENERAL,
@@ -138,11 +139,11 @@ VERB(host_copy) {
                                         &region};
         CHECK(VK(CopyMemoryToImage)(device(p), &info));
     } else {
-        VkImageToMemoryCopy region = {VK_STRUCTURE_TYPE_IMAGE_TO_MEMORY_COPY, NULL,
+        VkImageToMemoryCopy region = {VK_STRUCTURE_TYPE_IMAGE_TO_MEMORY_COPY, nullptr,
                                       to.object->mapped, .imageSubresource = layers_of(from),
                                       .imageExtent = extent_of(from)};
         VkCopyImageToMemoryInfo info = {VK_STRUCTURE_TYPE_COPY_IMAGE_TO_MEMORY_INFO,
-                                        NULL,
+                                        nullptr,
                                         0,
                                         from.object->image,
                                         GENERAL,
@@ -159,8 +160,8 @@ VERB(count_invocations) {
                                   .queryType = VK_QUERY_TYPE_PIPELINE_STATISTICS, .queryCount = 1,
                                   .pipelineStatistics =
                                       VK_QUERY_PIPELINE_STATISTIC_COMPUTE_SHADER_INVOCATIONS_BIT};
-    Object *pool = keep(p, VK_OBJECT_TYPE_QUERY_POOL, NULL);
-    CHECK(vkCreateQueryPool(device(p), &info, NULL, &pool->query_pool));
+    Object *pool = keep(p, VK_OBJECT_TYPE_QUERY_POOL, nullptr);
+    CHECK(vkCreateQueryPool(device(p), &info, nullptr, &pool->query_pool));
     vkCmdResetQueryPool(commands(p), pool->query_pool, 0, 1);
     vkCmdBeginQuery(commands(p), pool->query_pool, 0, 0);
     play(p, s->body);
@@ -172,8 +173,8 @@ VERB(count_invocations) {
 VERB(timestamp) {
     VkQueryPoolCreateInfo info = {VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
                                   .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = 1};
-    Object *pool = keep(p, VK_OBJECT_TYPE_QUERY_POOL, NULL);
-    CHECK(vkCreateQueryPool(device(p), &info, NULL, &pool->query_pool));
+    Object *pool = keep(p, VK_OBJECT_TYPE_QUERY_POOL, nullptr);
+    CHECK(vkCreateQueryPool(device(p), &info, nullptr, &pool->query_pool));
     vkCmdResetQueryPool(commands(p), pool->query_pool, 0, 1);
     vkCmdWriteTimestamp(commands(p), VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool->query_pool, 0);
 }
@@ -184,7 +185,7 @@ VERB(build_structure) {
         VK_STRUCTURE_TYPE_ACCELERATION_STRUCTURE_GEOMETRY_KHR,
         .geometryType = VK_GEOMETRY_TYPE_AABBS_KHR,
         .geometry.aabbs = {VK_STRUCTURE_TYPE_ACCELERATION_STRUCTURE_GEOMETRY_AABBS_DATA_KHR,
-                           NULL,
+                           nullptr,
                            {address_of(p, range(p, s, word(s, 0)))},
                            sizeof(VkAabbPositionsKHR)}};
     VkAccelerationStructureBuildGeometryInfoKHR build = {
@@ -194,21 +195,21 @@ VERB(build_structure) {
     VkAccelerationStructureBuildSizesInfoKHR sizes = {
         VK_STRUCTURE_TYPE_ACCELERATION_STRUCTURE_BUILD_SIZES_INFO_KHR};
     const VkAccelerationStructureBuildRangeInfoKHR one_box = {1}, *ranges = &one_box;
-    VK(GetAccelerationStructureBuildSizesKHR)
-    (device(p), VK_ACCELERATION_STRUCTURE_BUILD_TYPE_DEVICE_KHR, &build, &one_box.primitiveCount,
-     &sizes);
+    VK(GetAccelerationStructureBuildSizesKHR)(device(p),
+                                              VK_ACCELERATION_STRUCTURE_BUILD_TYPE_DEVICE_KHR,
+                                              &build, &one_box.primitiveCount, &sizes);
     VkAccelerationStructureCreateInfoKHR info = {
         VK_STRUCTURE_TYPE_ACCELERATION_STRUCTURE_CREATE_INFO_KHR,
-        .buffer = create_buffer(p, NULL, sizes.accelerationStructureSize,
+        .buffer = create_buffer(p, nullptr, sizes.accelerationStructureSize,
                                 VK_BUFFER_USAGE_ACCELERATION_STRUCTURE_STORAGE_BIT_KHR)
                       ->buffer,
         .size = sizes.accelerationStructureSize, .type = build.type};
-    Object *structure = keep(p, VK_OBJECT_TYPE_ACCELERATION_STRUCTURE_KHR, NULL);
-    CHECK(VK(CreateAccelerationStructureKHR)(device(p), &info, NULL,
+    Object *structure = keep(p, VK_OBJECT_TYPE_ACCELERATION_STRUCTURE_KHR, nullptr);
+    CHECK(VK(CreateAccelerationStructureKHR)(device(p), &info, nullptr,
                                              &structure->acceleration_structure));
     build.dstAccelerationStructure = structure->acceleration_structure;
     Object *scratch =
-        create_buffer(p, NULL, sizes.buildScratchSize, VK_BUFFER_USAGE_STORAGE_BUFFER_BIT);
+        create_buffer(p, nullptr, sizes.buildScratchSize, VK_BUFFER_USAGE_STORAGE_BUFFER_BIT);
     build.scratchData.deviceAddress = address_of(p, (Range){scratch});
     VK(CmdBuildAccelerationStructuresKHR)(commands(p), 1, &build, &ranges);
 }

@@ -7,7 +7,7 @@ enum { NAME_MAIN = 0x6e69616d, BOUND_WORD = 3 };
 static uint32_t words[MODULE_MAX_WORDS];
 static size_t word_count;
 
-uint32_t new_id(void) {
+uint32_t new_id() {
     return words[BOUND_WORD]++;
 }
 
@@ -17,7 +17,7 @@ void emit(SpvOp opcode, const uint32_t *operands, size_t count) {
         words[word_count++] = operands[i];
 }
 
-void begin_module(void) {
+void begin_module() {
     const uint32_t header[] = {SpvMagicNumber, 0x10300, 0, ID_FIRST_FREE, 0};
     memcpy(words, header, sizeof header);
     word_count = MODULE_HEADER_WORDS;
@@ -45,9 +45,9 @@ void begin_function(uint32_t id) {
     EMIT(Label, new_id());
 }
 
-void end_function(void) {
-    emit(SpvOpReturn, NULL, 0);
-    emit(SpvOpFunctionEnd, NULL, 0);
+void end_function() {
+    emit(SpvOpReturn, nullptr, 0);
+    emit(SpvOpFunctionEnd, nullptr, 0);
 }
 
 static uint32_t point_at(uint32_t index) {
@@ -66,6 +66,6 @@ void emit_store(uint32_t index) {
     EMIT(Store, point_at(index), ID_ONE);
 }
 
-PlanSource finish_module(void) {
+PlanSource finish_module() {
     return (PlanSource){words, word_count, "main", SpvExecutionModelGLCompute};
 }

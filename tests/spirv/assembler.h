@@ -22,17 +22,17 @@ enum {
 };
 
 // There is one module at a time. It has a workgroup of 64.
-void begin_module(void);
-uint32_t new_id(void);
+void begin_module();
+uint32_t new_id();
 void emit(SpvOp opcode, const uint32_t *operands, size_t count);
 #define EMIT(opcode, ...)                                \
     emit(SpvOp##opcode, (const uint32_t[]){__VA_ARGS__}, \
          sizeof((const uint32_t[]){__VA_ARGS__}) / sizeof(uint32_t))
 
 void begin_function(uint32_t id);
-void end_function(void);
+void end_function();
 uint32_t emit_load(uint32_t index); // Returns the id of the value.
 void emit_store(uint32_t index);
 
 // Lasts until the next module begins.
-PlanSource finish_module(void);
+PlanSource finish_module();

@@ -10,11 +10,11 @@ void *__real_calloc(size_t count, size_t bytes);
 void *__real_realloc(void *block, size_t bytes);
 
 void *__wrap_calloc(size_t count, size_t bytes) {
-    return allocations_left-- ? __real_calloc(count, bytes) : NULL;
+    return allocations_left-- ? __real_calloc(count, bytes) : nullptr;
 }
 
 void *__wrap_realloc(void *block, size_t bytes) {
-    return allocations_left-- ? __real_realloc(block, bytes) : NULL;
+    return allocations_left-- ? __real_realloc(block, bytes) : nullptr;
 }
 
 // Why the plan is unresolved, or else the bytes of its last slot.
@@ -24,7 +24,7 @@ static const char *outcome_of(PlanSource source) {
     if (!plan)
         return "memory ran out";
     PlanTouch touches[PLAN_MAX_SLOTS];
-    uint32_t count = plan_evaluate(plan, &(PlanInputs){NULL, {1, 1, 1}, {0}, true}, touches);
+    uint32_t count = plan_evaluate(plan, &(PlanInputs){nullptr, {1, 1, 1}, {}, true}, touches);
     if (plan_info(plan)->unresolved || !count)
         snprintf(text, sizeof text, "%s", plan_info(plan)->unresolved ?: "nothing");
     else
@@ -34,12 +34,12 @@ static const char *outcome_of(PlanSource source) {
     return text;
 }
 
-static void begin_main(void) {
+static void begin_main() {
     begin_module();
     begin_function(ID_MAIN);
 }
 
-static const char *finish_main(void) {
+static const char *finish_main() {
     end_function();
     return outcome_of(finish_module());
 }
@@ -145,7 +145,7 @@ TEST(thousands_of_early_returns_keep_the_answer) {
         EMIT(SelectionMerge, stay, 0);
         EMIT(BranchConditional, test, leave, stay);
         EMIT(Label, leave);
-        emit(SpvOpReturn, NULL, 0);
+        emit(SpvOpReturn, nullptr, 0);
         EMIT(Label, stay);
     }
     emit_store(ID_ONE);
@@ -201,7 +201,7 @@ TEST(each_allocation_may_fail) {
     assert_true(failures > 20);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_module_cut_short_anywhere_is_unresolved),
         cmocka_unit_test(an_oversized_module_is_refused_unread),
@@ -215,5 +215,5 @@ int main(void) {
         cmocka_unit_test(an_instruction_from_the_future_may_write_what_it_is_given),
         cmocka_unit_test(each_allocation_may_fail),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -2,7 +2,7 @@
 #include "spirv/layout.h"
 #include "testing.h"
 
-static Module read_finished(void) {
+static Module read_finished() {
     PlanSource source = finish_module();
     Module module;
     assert_true(module_read(&module, source.words, source.word_count));
@@ -40,14 +40,14 @@ TEST(decoration_groups_are_applied) {
     Module module = read_finished();
     assert_true(module_decoration(&module, ID_BUFFER, NO_MEMBER, SpvDecorationAlignment, &value));
     assert_int_equal(value, 16);
-    assert_true(module_decoration(&module, ID_BUFFER, NO_MEMBER, SpvDecorationBinding, NULL));
-    assert_true(module_decoration(&module, ID_BLOCK, 3, SpvDecorationAlignment, NULL));
-    assert_false(module_decoration(&module, ID_BLOCK, 0, SpvDecorationAlignment, NULL));
+    assert_true(module_decoration(&module, ID_BUFFER, NO_MEMBER, SpvDecorationBinding, nullptr));
+    assert_true(module_decoration(&module, ID_BLOCK, 3, SpvDecorationAlignment, nullptr));
+    assert_false(module_decoration(&module, ID_BLOCK, 0, SpvDecorationAlignment, nullptr));
     module_free(&module);
 }
 
 static void assert_extent(const Module *module, Layout layout, uint64_t bytes, bool dense) {
-    LayoutExtent extent = layout_extent(module, layout, NULL);
+    LayoutExtent extent = layout_extent(module, layout, nullptr);
     assert_int_equal(extent.bytes, bytes);
     assert_int_equal(extent.dense, dense);
 }
@@ -71,11 +71,11 @@ TEST(extents_follow_offsets_and_strides) {
     module_free(&module);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(definitions_constants_and_functions_are_found),
         cmocka_unit_test(decoration_groups_are_applied),
         cmocka_unit_test(extents_follow_offsets_and_strides),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -6,7 +6,7 @@
 #include "common/gpu.h"
 #include "spirv_file.h"
 
-static double cpu_ns(void) {
+static double cpu_ns() {
     struct timespec now;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
     return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
@@ -45,7 +45,7 @@ int main(int argc, char **argv) {
         Plan *plan = plan_build(&source);
         builds[i] = (cpu_ns() - start) / 1e6;
         evaluations[i] = time_evaluation(plan);
-        unresolved += plan_info(plan)->unresolved != NULL;
+        unresolved += plan_info(plan)->unresolved != nullptr;
         plan_free(plan);
         free((void *)source.words);
     }

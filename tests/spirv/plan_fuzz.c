@@ -7,9 +7,8 @@
 #include "spirv/module.h"
 #include "spirv/plan.h"
 
-static bool some_size(void *context, uint32_t set, uint32_t binding, uint32_t element,
+static bool some_size(void *, uint32_t set, uint32_t binding, uint32_t element,
                       uint64_t extent[3]) {
-    (void)context;
     extent[0] = extent[1] = extent[2] = 4096;
     return (set + binding + element) % 4 != 3;
 }

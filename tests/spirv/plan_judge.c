@@ -35,15 +35,14 @@ static uint32_t below(uint32_t limit) {
     return (uint32_t)random() % limit;
 }
 
-static uint32_t any_word(void) {
+static uint32_t any_word() {
     static const uint32_t EDGES[] = {0, 1U << 31, 1U << 30, 1U << 16};
     if (below(8))
         return below(below(2) ? 12 : 200);
     return below(4) ? EDGES[below(COUNT_OF(EDGES))] + below(40) - 30 : (uint32_t)random() * 3;
 }
 
-__attribute__((noreturn)) static void wrong(const Judge *j, const char *claim, uint32_t binding,
-                                            uint64_t byte) {
+[[noreturn]] static void wrong(const Judge *j, const char *claim, uint32_t binding, uint64_t byte) {
     fprintf(stderr, "groups=%u,%u,%u push", j->inputs.groups[0], j->inputs.groups[1],
             j->inputs.groups[2]);
     for (int i = 0; i < PUSH_WORDS; i++)
@@ -65,7 +64,7 @@ static const Line *find(const Judge *j, uint32_t binding, uint64_t byte, const u
         if (line->binding == binding && line->index * UINT64_C(4) == byte &&
             (!by || memcmp(by, line->invocation, sizeof line->invocation) == 0))
             return line;
-    return NULL;
+    return nullptr;
 }
 
 static void check_bounds(Judge *j, const Line *line) {
@@ -88,7 +87,7 @@ static bool check_witness(Judge *j, uint32_t slot, uint64_t begin, uint64_t end)
     PlanWitness witness;
     wanted.begin = begin;
     wanted.end = end;
-    if (!plan_witness(j->plan, &j->inputs, NULL, slot, &wanted, &witness))
+    if (!plan_witness(j->plan, &j->inputs, nullptr, slot, &wanted, &witness))
         return false;
     if (witness.region.begin >= end || witness.region.end <= begin ||
         !find(j, binding_of(j, slot), witness.region.begin, witness.invocation))
@@ -100,7 +99,7 @@ static void check_claims(Judge *j, const PlanTouch *touch) {
     uint32_t binding = binding_of(j, touch->slot);
     j->exact += touch->exact;
     for (uint64_t byte = touch->region.begin; touch->exact && byte < touch->region.end; byte += 4)
-        if (holds(touch, byte) && !find(j, binding, byte, NULL))
+        if (holds(touch, byte) && !find(j, binding, byte, nullptr))
             wrong(j, "an exact prediction has a byte that was not stored", binding, byte);
     for (int i = 0; i < PROBES; i++) {
         uint64_t begin =
@@ -190,7 +189,7 @@ int main(int argc, char **argv) {
         die("unresolved: %s", plan_info(plan)->unresolved);
     static Judge j;
     j.plan = plan;
-    srandom((unsigned)strtoul(argv[3], NULL, 10));
+    srandom((unsigned)strtoul(argv[3], nullptr, 10));
     run_dispatches(&j, &twin);
     printf("stores=%" PRIu64 " bounded=%" PRIu64 " strided=%" PRIu64 " exact=%" PRIu64
            " probes=%" PRIu64 " witnesses=%" PRIu64 "\n",

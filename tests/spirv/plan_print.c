@@ -19,7 +19,7 @@ typedef struct {
 } Numbers;
 
 static Numbers option(char **arguments, const char *key) {
-    Numbers numbers = {0};
+    Numbers numbers = {};
     for (; *arguments; arguments++) {
         char *text = *arguments + strlen(key);
         if (strncmp(*arguments, key, strlen(key)) != 0)
@@ -61,9 +61,7 @@ static void print_touch(const PlanSlot *slot, const PlanTouch *touch) {
     printf("%s", touch->exact ? " exact" : "");
 }
 
-static bool same_size(void *size, uint32_t set, uint32_t binding, uint32_t element,
-                      uint64_t extent[3]) {
-    (void)set, (void)binding, (void)element;
+static bool same_size(void *size, uint32_t, uint32_t, uint32_t, uint64_t extent[3]) {
     for (int axis = 0; axis < 3; axis++)
         extent[axis] = ((Numbers *)size)->at[axis];
     return ((Numbers *)size)->count;

@@ -109,7 +109,7 @@ static void assert_range(Range range, uint64_t low, uint64_t span) {
 }
 
 TEST(a_range_stays_narrow_across_zero) {
-    Range none = {0},
+    Range none = {},
           around_zero = range_apply(OP_ADD, 32, 0, (Range){0, 9}, (Range){UINT32_MAX}, none);
     assert_range(around_zero, UINT32_MAX, 9);
     assert_range(range_apply(OP_MULTIPLY, 32, 0, around_zero, (Range){4}, (Range){100}), 96, 36);
@@ -135,12 +135,12 @@ TEST(iterations_are_counted_unless_the_counter_can_skip_its_limit) {
     }
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_result_lies_in_the_range_and_single_values_are_exact),
         cmocka_unit_test(a_dividend_lies_where_its_quotient_allows),
         cmocka_unit_test(a_range_stays_narrow_across_zero),
         cmocka_unit_test(iterations_are_counted_unless_the_counter_can_skip_its_limit),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

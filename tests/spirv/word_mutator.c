@@ -6,8 +6,7 @@
 #include "base/macros.h"
 #include "spirv/module.h"
 
-size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed) {
-    (void)max_size;
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t, unsigned seed) {
     uint32_t count = size / 4, words[2], bound;
     if (count <= MODULE_HEADER_WORDS)
         return size;

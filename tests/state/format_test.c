@@ -7,8 +7,7 @@
 #include "base/macros.h"
 #include "state/format.h"
 
-static void planes_have_the_specified_blocks(void **state) {
-    (void)state;
+static void planes_have_the_specified_blocks(void **) {
     static const struct {
         VkFormat format;
         uint32_t planes, plane;
@@ -35,8 +34,7 @@ static void planes_have_the_specified_blocks(void **state) {
     }
 }
 
-static void aspects_pick_planes(void **state) {
-    (void)state;
+static void aspects_pick_planes(void **) {
     const VkFormat planar = VK_FORMAT_G8_B8_R8_3PLANE_420_UNORM;
     assert_int_equal(plane_mask(format_plane_count(planar), VK_IMAGE_ASPECT_COLOR_BIT), 7);
     assert_int_equal(plane_mask(format_plane_count(planar), VK_IMAGE_ASPECT_PLANE_2_BIT), 4);
@@ -47,8 +45,8 @@ static void aspects_pick_planes(void **state) {
                      1);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {cmocka_unit_test(planes_have_the_specified_blocks),
                                        cmocka_unit_test(aspects_pick_planes)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

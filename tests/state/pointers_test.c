@@ -26,29 +26,25 @@ static const Resource *owner(uint64_t page) {
     return pointer_look_up(&device, BASE + page * PAGE + 8).whole.resource;
 }
 
-static int set_up(void **state) {
-    (void)state;
+static int set_up(void **) {
     lock_init(&device.memory_lock);
     return 0;
 }
 
-static int tear_down(void **state) {
-    (void)state;
+static int tear_down(void **) {
     pointers_free(&device);
     memset(&device, 0, sizeof device);
     return 0;
 }
 
-static void a_shared_page_goes_with_the_import_that_reaches_further(void **state) {
-    (void)state;
+static void a_shared_page_goes_with_the_import_that_reaches_further(void **) {
     const Resource *first = import(0, 0, 3), *second = import(1, 2, 3);
     assert_ptr_equal(owner(1), first);
     assert_ptr_equal(owner(2), second);
     assert_ptr_equal(owner(4), second);
 }
 
-static void pages_outlast_the_import_that_came_first(void **state) {
-    (void)state;
+static void pages_outlast_the_import_that_came_first(void **) {
     Resource *first = import(0, 0, 3);
     const Resource *inside = import(1, 1, 1), *last = import(2, 2, 3);
     pointers_remove(first);
@@ -57,12 +53,12 @@ static void pages_outlast_the_import_that_came_first(void **state) {
     assert_ptr_equal(owner(2), last);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(a_shared_page_goes_with_the_import_that_reaches_further,
                                         set_up, tear_down),
         cmocka_unit_test_setup_teardown(pages_outlast_the_import_that_came_first, set_up,
                                         tear_down),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -13,8 +13,7 @@ TOOLS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "vkde
 SANITIZED = bool(os.environ.get("VKDEPS_SANITIZE"))
 SANITIZER_OPTIONS = {
     "LD_PRELOAD": str(BUILD / "tests/support/libkeep_libraries.so"),
-    # Clang 14 can misjudge a loaded library's thread-local block, and its leak check then crashes.
-    "ASAN_OPTIONS": "verify_asan_link_order=0:intercept_tls_get_addr=0",
+    "ASAN_OPTIONS": "verify_asan_link_order=0",
     "LSAN_OPTIONS": f"suppressions={SOURCE}/tests/support/leaks.txt:print_suppressions=0",
     "UBSAN_OPTIONS": "print_stacktrace=1",
     # The drivers and the loader are not instrumented, so their own synchronization is invisible.

@@ -2,19 +2,19 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int main(int argc, char **argv) {
     for (int i = 1; i < argc; i++) {
-        FILE *file = fopen(argv[i], "rb");
+        struct stat status;
+        FILE *file = stat(argv[i], &status) == 0 ? fopen(argv[i], "rb") : nullptr;
         if (!file) {
             perror(argv[i]);
             return 1;
         }
-        fseek(file, 0, SEEK_END);
-        size_t size = ftell(file);
-        rewind(file);
+        size_t size = status.st_size;
         uint8_t *data = malloc(size ? size : 1);
         size = fread(data, 1, size, file);
         fclose(file);

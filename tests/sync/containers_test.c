@@ -15,21 +15,19 @@ static uint32_t key_of_round(uint32_t round) {
     return (uint32_t)(hash_mix(hash_mix(7, round), 1) % KEYS);
 }
 
-static void keep(void *item) {
-    (void)item;
+static void keep(void *) {
 }
 
-static void range_map_keeps_its_order(void **state) {
-    (void)state;
+static void range_map_keeps_its_order(void **) {
     static Range ranges[KEYS];
     static bool present[KEYS];
-    RangeMap map = {0};
+    RangeMap map = {};
     for (uint32_t round = 0; round < ROUNDS; round++) {
         uint32_t key = key_of_round(round), next = key;
         while (next < KEYS && !present[next])
             next++;
         RangeCursor at = range_map_seek(&map, key * UINT64_C(10) + round % 7);
-        assert_ptr_equal(range_cursor_item(&at), next < KEYS ? &ranges[next] : NULL);
+        assert_ptr_equal(range_cursor_item(&at), next < KEYS ? &ranges[next] : nullptr);
         bool draining = round / (ROUNDS / 8) % 2;
         if (next < KEYS && (draining || next == key)) {
             range_cursor_remove(&at);
@@ -44,10 +42,9 @@ static void range_map_keeps_its_order(void **state) {
     range_map_free(&map, keep);
 }
 
-static void handles_survive_churn(void **state) {
-    (void)state;
+static void handles_survive_churn(void **) {
     static Object *objects[KEYS];
-    HandleTable table = {NULL};
+    HandleTable table = {nullptr};
     handles_init(&table, (ObjectType){sizeof(Object)});
     for (uint32_t round = 0; round < ROUNDS; round++) {
         uint32_t key = key_of_round(round);
@@ -55,15 +52,14 @@ static void handles_survive_churn(void **state) {
         assert_ptr_equal(handles_find(&table, handle), objects[key]);
         if (objects[key])
             handles_destroy(&table, handle);
-        objects[key] = objects[key] ? NULL : handles_create(&table, handle);
+        objects[key] = objects[key] ? nullptr : handles_create(&table, handle);
     }
     assert_true(table.all.count <= KEYS);
     handles_free(&table);
 }
 
-static void a_repeated_handle_lives_until_its_last_destruction(void **state) {
-    (void)state;
-    HandleTable table = {NULL};
+static void a_repeated_handle_lives_until_its_last_destruction(void **) {
+    HandleTable table = {nullptr};
     handles_init(&table, (ObjectType){sizeof(Object)});
     Object *object = handles_create(&table, 5);
     uint16_t generation = object->generation;
@@ -85,8 +81,7 @@ static Pattern pattern_of_key(uint32_t key) {
     return (Pattern){stride, 1 + key / 11 % (stride - 1), key / 121 % stride};
 }
 
-static void patterns_meet_when_they_share_an_address(void **state) {
-    (void)state;
+static void patterns_meet_when_they_share_an_address(void **) {
     const Range within = {100, 100 + 12 * 12};
     for (uint32_t round = 0; round < ROUNDS / 10; round++) {
         Pattern a = pattern_of_key(key_of_round(round)), b = pattern_of_key(key_of_round(~round));
@@ -112,15 +107,14 @@ static void *create_one(void *handle) {
     return shard;
 }
 
-static void any_thread_finds_what_others_put_in_their_shards(void **state) {
-    (void)state;
+static void any_thread_finds_what_others_put_in_their_shards(void **) {
     shards_init(&sharded, (ObjectType){sizeof(Object)});
-    pthread_barrier_init(&all_created, NULL, CREATORS);
+    pthread_barrier_init(&all_created, nullptr, CREATORS);
     pthread_t threads[CREATORS];
     uint64_t handles[CREATORS], used = 0;
     for (uint32_t i = 0; i < CREATORS; i++) {
         handles[i] = i + 1;
-        assert_int_equal(pthread_create(&threads[i], NULL, create_one, &handles[i]), 0);
+        assert_int_equal(pthread_create(&threads[i], nullptr, create_one, &handles[i]), 0);
     }
     for (uint32_t i = 0; i < CREATORS; i++) {
         void *shard;
@@ -135,11 +129,11 @@ static void any_thread_finds_what_others_put_in_their_shards(void **state) {
     shards_free(&sharded);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(range_map_keeps_its_order), cmocka_unit_test(handles_survive_churn),
         cmocka_unit_test(any_thread_finds_what_others_put_in_their_shards),
         cmocka_unit_test(a_repeated_handle_lives_until_its_last_destruction),
         cmocka_unit_test(patterns_meet_when_they_share_an_address)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -177,9 +177,9 @@ static bool play_barrier(Game *game, uint32_t queue, int event) {
     bool races = entries[0].flags && model_races(model, &transition);
     bool transitions = entries[0].flags && !pick(game, races || !game->has_images ? 12 : 2);
     entries[0].flags |= transitions ? DEPENDENCY_TRANSITION : 0;
-    const EventState *events[] = {event < 0 ? NULL : &game->events[queue][event]};
-    engine_barrier(&game->engine, game->timelines[queue], entries, count, event < 0 ? NULL : events,
-                   event >= 0, 0);
+    const EventState *events[] = {event < 0 ? nullptr : &game->events[queue][event]};
+    engine_barrier(&game->engine, game->timelines[queue], entries, count,
+                   event < 0 ? nullptr : events, event >= 0, 0);
     if (transitions) {
         compare(game, &transition, races);
         model->accesses[model->access_count++] = transition;
@@ -189,7 +189,7 @@ static bool play_barrier(Game *game, uint32_t queue, int event) {
 
 static void play_set_event(Game *game, uint32_t queue, uint32_t event) {
     VkPipelineStageFlags2 stages = pick_stages(game);
-    game->events[queue][event].timeline = NULL;
+    game->events[queue][event].timeline = nullptr;
     engine_set_event(&game->engine, game->timelines[queue], &game->events[queue][event],
                      scope_of((Masks){stages})->src_stages);
     game->event_sources[queue][event] = (ModelDependency){queue, queue, game->engine.position,
@@ -279,18 +279,16 @@ static void play_programs(bool keeps_races) {
     assert_true(race_count > PROGRAMS * 5 && clean_count > PROGRAMS * 5);
 }
 
-static void finds_exactly_the_first_race(void **state) {
-    (void)state;
+static void finds_exactly_the_first_race(void **) {
     play_programs(false);
 }
 
-static void raises_no_false_alarm_after_a_race(void **state) {
-    (void)state;
+static void raises_no_false_alarm_after_a_race(void **) {
     play_programs(true);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {cmocka_unit_test(finds_exactly_the_first_race),
                                        cmocka_unit_test(raises_no_false_alarm_after_a_race)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

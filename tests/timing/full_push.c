@@ -15,7 +15,7 @@ static const uint32_t every_word[] = {
 #include "every_word.comp.inc"
 };
 
-int main(void) {
+int main() {
     Gpu gpu = gpu_open();
     uint32_t push[WORDS];
     if (gpu.properties.limits.maxPushConstantsSize < sizeof push) {
@@ -33,7 +33,8 @@ int main(void) {
     VkCommandBuffer commands = commands_begin(&gpu);
     for (uint32_t i = 0; i < 3; i++) {
         kernels[i] = kernel_create(&gpu, &infos[i]);
-        kernel_bind(commands, &kernels[i], kernel_set(&gpu, &kernels[i], &result), i ? NULL : push);
+        kernel_bind(commands, &kernels[i], kernel_set(&gpu, &kernels[i], &result),
+                    i ? nullptr : push);
         vkCmdDispatch(commands, 1, 1, 1);
     }
     commands_end(commands);

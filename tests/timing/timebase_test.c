@@ -24,7 +24,7 @@ TEST(brackets_narrow_the_error) {
 }
 
 TEST(a_shader_clock_inside_its_timestamps_is_the_same_clock) {
-    ShaderClock clock = {0};
+    ShaderClock clock = {};
     shader_clock_fit(&clock, UINT64_MAX, (TickRange){50000, 90000}, (TickRange){51000, 89000});
     assert_false(clock.is_separate);
     assert_int_equal(shader_clock_stamp(&clock, 60000), 60000);
@@ -43,18 +43,18 @@ static bool stands_for_timestamps_after(ShaderClock *clock, uint32_t runs, TickR
 TEST(only_a_wide_clock_that_keeps_agreeing_stands_for_timestamps) {
     const TickRange stamps = {0x700010000, 0x700020000}, inside = {0x700011000, 0x700012000};
     const TickRange low = {0x11000, 0x12000}, outside = {0x900000000, 0x900001000};
-    ShaderClock clock = {0};
+    ShaderClock clock = {};
     assert_false(stands_for_timestamps_after(&clock, 3, stamps, inside));
     assert_true(stands_for_timestamps_after(&clock, 1, stamps, inside));
     assert_false(stands_for_timestamps_after(&clock, 1, stamps, outside));
-    assert_false(stands_for_timestamps_after(&(ShaderClock){0}, 9, stamps, low));
+    assert_false(stands_for_timestamps_after(&(ShaderClock){}, 9, stamps, low));
     assert_false(
-        stands_for_timestamps_after(&(ShaderClock){0}, 9, (TickRange){0x10000, 0x20000}, low));
+        stands_for_timestamps_after(&(ShaderClock){}, 9, (TickRange){0x10000, 0x20000}, low));
 }
 
 TEST(a_narrow_shader_clock_is_widened_unless_it_wrapped_in_a_dispatch) {
     const TickRange stamps = {0x7ffff0000, 0x800010000};
-    ShaderClock clock = {0};
+    ShaderClock clock = {};
     TickRange readings = {0xffff8000, 0x100};
     assert_true(shader_clock_widen(&clock, stamps, &readings));
     assert_int_equal(readings.first, 0x7ffff8000);
@@ -67,7 +67,7 @@ TEST(a_narrow_shader_clock_is_widened_unless_it_wrapped_in_a_dispatch) {
 
 TEST(a_separate_shader_clock_gets_its_rate_from_distant_runs) {
     const uint64_t origin = UINT64_C(1) << 40; // And it ticks four times as fast.
-    ShaderClock clock = {0};
+    ShaderClock clock = {};
     shader_clock_fit(&clock, UINT64_MAX, (TickRange){1000, 2000},
                      (TickRange){origin + 4400, origin + 7600});
     assert_true(clock.is_separate);
@@ -80,7 +80,7 @@ TEST(a_separate_shader_clock_gets_its_rate_from_distant_runs) {
 }
 
 TEST(the_step_needs_enough_readings) {
-    Step step = {0};
+    Step step = {};
     for (uint64_t i = 0; i < 16; i++) {
         assert_int_equal(step_ticks(&step), 0);
         step_add(&step, 7 + 32 * i * i);
@@ -89,7 +89,7 @@ TEST(the_step_needs_enough_readings) {
 }
 
 TEST(the_first_submission_is_warm_up_once_there_is_another) {
-    Samples samples = {0};
+    Samples samples = {};
     samples_add(&samples, 1, 900);
     samples_add(&samples, 1, 900);
     assert_int_equal(samples_median(&samples), 900);
@@ -105,7 +105,7 @@ TEST(the_first_submission_is_warm_up_once_there_is_another) {
 }
 
 TEST(a_long_run_keeps_an_even_draw) {
-    Samples samples = {0};
+    Samples samples = {};
     for (uint64_t i = 0; i < 100000; i++)
         samples_add(&samples, 1, i);
     assert_int_equal(samples.kept.count, MAX_KEPT_SAMPLES);
@@ -113,7 +113,7 @@ TEST(a_long_run_keeps_an_even_draw) {
     VEC_FREE(samples.kept);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(time_runs_on_when_the_counter_wraps),
         cmocka_unit_test(brackets_narrow_the_error),
@@ -124,5 +124,5 @@ int main(void) {
         cmocka_unit_test(the_step_needs_enough_readings),
         cmocka_unit_test(the_first_submission_is_warm_up_once_there_is_another),
         cmocka_unit_test(a_long_run_keeps_an_even_draw)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

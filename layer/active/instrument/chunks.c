@@ -9,7 +9,7 @@ VkQueryPool stamp_pool_create(Instrument *instrument, uint32_t count) {
                                   .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = count};
     VkQueryPool pool;
     VkResult result =
-        instrument->next.CreateQueryPool(instrument->device->handle, &info, NULL, &pool);
+        instrument->next.CreateQueryPool(instrument->device->handle, &info, nullptr, &pool);
     return result == VK_SUCCESS ? pool : VK_NULL_HANDLE;
 }
 
@@ -19,7 +19,7 @@ static Chunks *spares(Instrument *instrument, bool for_stamps) {
 
 static Chunk *take(Instrument *instrument, bool for_stamps) {
     Chunks *spare = spares(instrument, for_stamps);
-    Chunk *chunk = NULL;
+    Chunk *chunk = nullptr;
     lock_acquire(&instrument->lock);
     if (spare->count)
         chunk = spare->items[--spare->count];
@@ -39,9 +39,9 @@ static void give_back(Instrument *instrument, Chunk *chunk) {
 
 static Chunk *add_chunk(Recording *recording, bool for_stamps, uint64_t bytes) {
     Instrument *instrument = recording->instrument;
-    Chunk *chunk = VEC_RESERVE(recording->own, 1) ? take(instrument, for_stamps) : NULL;
+    Chunk *chunk = VEC_RESERVE(recording->own, 1) ? take(instrument, for_stamps) : nullptr;
     if (!chunk)
-        return NULL;
+        return nullptr;
     uint64_t liked = (uint64_t)FIRST_CHUNK_BYTES << MIN(recording->own.count, MAX_CHUNK_DOUBLINGS);
     if (for_stamps && !chunk->queries)
         chunk->queries = stamp_pool_create(instrument, QUERIES_PER_CHUNK);
@@ -49,7 +49,7 @@ static Chunk *add_chunk(Recording *recording, bool for_stamps, uint64_t bytes) {
                    : heap_take(&instrument->device_heap, MAX(bytes, liked), &chunk->span))
         return recording->own.items[recording->own.count++] = chunk;
     give_back(instrument, chunk);
-    return NULL;
+    return nullptr;
 }
 
 static uint64_t room(const Chunk *chunk, bool for_stamps) {
@@ -61,13 +61,13 @@ static uint64_t room(const Chunk *chunk, bool for_stamps) {
 
 Place chunk_place(Recording *recording, uint64_t bytes, bool for_stamp) {
     if (bytes > recording->instrument->client.budget_bytes)
-        return (Place){0};
+        return (Place){};
     bytes = for_stamp ? bytes : roundup(bytes, BLOCK_ALIGNMENT);
-    Chunk *chunk = recording->own.count ? recording->own.items[recording->own.count - 1] : NULL;
+    Chunk *chunk = recording->own.count ? recording->own.items[recording->own.count - 1] : nullptr;
     if (!chunk || room(chunk, for_stamp) < bytes)
         chunk = add_chunk(recording, for_stamp, bytes);
     if (!chunk)
-        return (Place){0};
+        return (Place){};
     chunk->used_bytes += bytes;
     return (Place){chunk, chunk->used_bytes - bytes};
 }
@@ -80,7 +80,7 @@ void chunks_give_back(Recording *recording) {
 
 void chunks_free(Instrument *instrument) {
     VEC_EACH (chunk, instrument->chunks) {
-        instrument->next.DestroyQueryPool(instrument->device->handle, (*chunk)->queries, NULL);
+        instrument->next.DestroyQueryPool(instrument->device->handle, (*chunk)->queries, nullptr);
         free(*chunk);
     }
     VEC_FREE(instrument->chunks);

@@ -22,12 +22,12 @@ static bool defer_prepared(QueueRuns *queue) {
 
 RunState *deferral_decide(Instrument *instrument, QueueRuns *queue, bool may_be_awaited) {
     if (!may_be_awaited && defer_prepared(queue))
-        return NULL;
+        return nullptr;
     for (RunState *state = queue->prepared; state; state = state->next)
         if (state->is_deferred)
             wrapper_record(instrument, queue, state, state);
     if (!queue->deferred_count)
-        return NULL;
+        return nullptr;
     RunState *last = queue->pending->prev, *first = last;
     while (--queue->deferred_count)
         first = first->prev;

@@ -24,7 +24,7 @@ static size_t structure_bytes(VkStructureType type) {
 
 static VkBaseOutStructure *new_structure(ChainCopies *copies, VkStructureType type) {
     size_t bytes = structure_bytes(type);
-    VkBaseOutStructure *structure = bytes && VEC_RESERVE(*copies, 1) ? mem_new(1, bytes) : NULL;
+    VkBaseOutStructure *structure = bytes && VEC_RESERVE(*copies, 1) ? mem_new(1, bytes) : nullptr;
     if (structure) {
         structure->sType = type;
         copies->items[copies->count++] = structure;
@@ -35,11 +35,11 @@ static VkBaseOutStructure *new_structure(ChainCopies *copies, VkStructureType ty
 void *chain_edit(ChainCopies *copies, void *head, VkStructureType type) {
     VkBaseOutStructure *link = head;
     if (!chain_find(link->pNext, type))
-        return NULL;
+        return nullptr;
     do {
         VkBaseOutStructure *copy = new_structure(copies, link->pNext->sType);
         if (!copy)
-            return NULL;
+            return nullptr;
         link = link->pNext = memcpy(copy, link->pNext, structure_bytes(copy->sType));
     } while (link->sType != type);
     return link;
@@ -66,9 +66,9 @@ static bool is_offered(DeviceRequest *request, const char *name) {
     PFN_vkEnumerateDeviceExtensionProperties enumerate =
         device->instance->next.EnumerateDeviceExtensionProperties;
     uint32_t count = 0;
-    if (!request->offered.count && enumerate(device->physical, NULL, &count, NULL) >= 0 &&
+    if (!request->offered.count && enumerate(device->physical, nullptr, &count, nullptr) >= 0 &&
         VEC_RESERVE(request->offered, count) &&
-        enumerate(device->physical, NULL, &count, request->offered.items) >= 0)
+        enumerate(device->physical, nullptr, &count, request->offered.items) >= 0)
         request->offered.count = count;
     VEC_EACH (extension, request->offered)
         if (!strcmp(extension->extensionName, name))

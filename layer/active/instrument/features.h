@@ -8,7 +8,7 @@
 typedef VEC(void *) ChainCopies;
 
 // The structure of this type in the chain of `head`, which is the caller's own, made writable by
-// copying it and those in front of it. NULL if it is absent, follows a structure that this build
+// copying it and those in front of it. Null if it is absent, follows a structure that this build
 // does not know, or memory ran out.
 void *chain_edit(ChainCopies *copies, void *head, VkStructureType type);
 void chain_copies_free(ChainCopies *copies);
@@ -28,7 +28,7 @@ void request_end(DeviceRequest *request);
 
 typedef struct {
     const char *name;      // For messages.
-    const char *extension; // NULL if none is needed,
+    const char *extension; // Null if none is needed,
     uint32_t core_version; // as from this version on. 0 for never.
     VkStructureType type;  // Of its own structure; 0 for a member of VkPhysicalDeviceFeatures.
     uint32_t offset;
@@ -36,21 +36,19 @@ typedef struct {
     uint32_t core_offset;
 } Feature;
 
-#define FEATURE_1_0(member) \
-    { #member, .offset = offsetof(VkPhysicalDeviceFeatures, member) }
+#define FEATURE_1_0(member) {#member, .offset = offsetof(VkPhysicalDeviceFeatures, member)}
 // As in FEATURE_OF("VK_KHR_shader_clock", SHADER_CLOCK_FEATURES_KHR, ShaderClockFeaturesKHR, ...).
-#define FEATURE_OF(extension, TYPE, Type, member)                        \
-    {                                                                    \
-#member, extension, 0, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##TYPE, \
-            offsetof(VkPhysicalDevice##Type, member)                     \
-    }
-#define FEATURE_1_2(extension, TYPE, Type, member)                                        \
-    {                                                                                     \
-#member, extension, VK_API_VERSION_1_2, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##TYPE, \
-            offsetof(VkPhysicalDevice##Type, member),                                     \
-            VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,                        \
-            offsetof(VkPhysicalDeviceVulkan12Features, member)                            \
-    }
+#define FEATURE_OF(extension, TYPE, Type, member)                     \
+    {#member, extension, 0, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##TYPE, \
+     offsetof(VkPhysicalDevice##Type, member)}
+#define FEATURE_1_2(extension, TYPE, Type, member)          \
+    {#member,                                               \
+     extension,                                             \
+     VK_API_VERSION_1_2,                                    \
+     VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##TYPE,              \
+     offsetof(VkPhysicalDevice##Type, member),              \
+     VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, \
+     offsetof(VkPhysicalDeviceVulkan12Features, member)}
 
 bool request_has_extension(const DeviceRequest *request, const char *name);
 // Each is false if the device lacks it, or it cannot be enabled.

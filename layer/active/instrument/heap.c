@@ -15,7 +15,8 @@ typedef struct Slab {
     VEC(Gap) gaps; // In order. There is always room for one more than `span_count`.
 } Slab;
 
-#define MAPPABLE (VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT)
+constexpr VkMemoryPropertyFlags MAPPABLE =
+    VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
 
 static uint32_t memory_type(const Heap *heap, uint32_t allowed, VkMemoryPropertyFlags needed) {
     const VkPhysicalDeviceMemoryProperties *all = &heap->device->memory_properties;
@@ -49,7 +50,7 @@ static bool create_buffer(const Heap *heap, Slab *slab) {
         .queueFamilyIndexCount = count,
         .pQueueFamilyIndices = families};
     VkBuffer buffer;
-    if (heap->functions->CreateBuffer(device->handle, &info, NULL, &buffer) != VK_SUCCESS)
+    if (heap->functions->CreateBuffer(device->handle, &info, nullptr, &buffer) != VK_SUCCESS)
         return false;
     slab->all.buffer = buffer;
     return true;
@@ -62,11 +63,11 @@ static bool allocate(const Heap *heap, Slab *slab, VkMemoryPropertyFlags needed)
     VkMemoryAllocateFlagsInfo flags = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
                                        .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
     VkMemoryAllocateInfo info = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
-                                 heap->has_addresses ? &flags : NULL, needs.size,
+                                 heap->has_addresses ? &flags : nullptr, needs.size,
                                  memory_type(heap, needs.memoryTypeBits, needed)};
     VkDeviceMemory memory;
     if (info.memoryTypeIndex == UINT32_MAX ||
-        heap->functions->AllocateMemory(device, &info, NULL, &memory) != VK_SUCCESS)
+        heap->functions->AllocateMemory(device, &info, nullptr, &memory) != VK_SUCCESS)
         return false;
     slab->memory = memory;
     return true;
@@ -75,7 +76,7 @@ static bool allocate(const Heap *heap, Slab *slab, VkMemoryPropertyFlags needed)
 static bool bind_memory(const Heap *heap, Slab *slab) {
     const DeviceFunctions *vk = heap->functions;
     VkDevice device = heap->device->handle;
-    void *mapped = NULL;
+    void *mapped = nullptr;
     bool is_mapped = heap->is_for_host
                          ? allocate(heap, slab, MAPPABLE)
                          : heap->reserved_bytes <= heap->mapped_bytes &&
@@ -95,8 +96,8 @@ static bool bind_memory(const Heap *heap, Slab *slab) {
 }
 
 static void slab_free(Heap *heap, Slab *slab) {
-    heap->functions->DestroyBuffer(heap->device->handle, slab->all.buffer, NULL);
-    heap->functions->FreeMemory(heap->device->handle, slab->memory, NULL);
+    heap->functions->DestroyBuffer(heap->device->handle, slab->all.buffer, nullptr);
+    heap->functions->FreeMemory(heap->device->handle, slab->memory, nullptr);
     heap->reserved_bytes -= slab->all.bytes;
     VEC_FREE(slab->gaps);
 }
@@ -115,7 +116,7 @@ static Slab *add_slab(Heap *heap, uint64_t bytes) {
         free_unused_slabs(heap);
     uint64_t left = heap->budget_bytes - heap->reserved_bytes;
     if (bytes > left || !VEC_RESERVE(heap->slabs, 1))
-        return NULL;
+        return nullptr;
     uint64_t liked = MIN(MAX(heap->reserved_bytes, MIN_SLAB_BYTES), MAX_SLAB_BYTES);
     Slab *slab = &heap->slabs.items[heap->slabs.count];
     *slab = (Slab){{.bytes = MAX(bytes, MIN(liked, left))}};
@@ -124,7 +125,7 @@ static Slab *add_slab(Heap *heap, uint64_t bytes) {
         bind_memory(heap, slab))
         return &heap->slabs.items[heap->slabs.count++];
     slab_free(heap, slab);
-    return NULL;
+    return nullptr;
 }
 
 static void remove_gap(Slab *slab, Gap *gap) {
@@ -140,7 +141,7 @@ static bool take_from(Slab *slab, uint64_t bytes, Span *span) {
             continue;
         const Span *all = &slab->all;
         *span = (Span){all->buffer, gap->begin, bytes, all->address ? all->address + gap->begin : 0,
-                       all->mapped ? all->mapped + gap->begin : NULL};
+                       all->mapped ? all->mapped + gap->begin : nullptr};
         gap->begin += bytes;
         if (gap->begin == gap->end)
             remove_gap(slab, gap);
@@ -187,7 +188,7 @@ void heap_give_back(Heap *heap, Span *span) {
         }
     }
     lock_release(&heap->lock);
-    *span = (Span){0};
+    *span = (Span){};
 }
 
 void heap_free(Heap *heap) {

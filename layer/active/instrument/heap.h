@@ -7,7 +7,7 @@ typedef struct {
     VkBuffer buffer;
     uint64_t offset, bytes;
     VkDeviceAddress address; // Of its first byte; 0 on a device that has no twins.
-    uint8_t *mapped;         // Likewise; NULL if the host cannot reach it. Coherent.
+    uint8_t *mapped;         // Likewise; null if the host cannot reach it. Coherent.
 } Span;
 
 typedef struct {

@@ -15,7 +15,7 @@ Instrument *instrument_of(const void *handle) {
 }
 
 const char *instrument_request(DeviceRequest *request) {
-    return is_device_group(&request->info) ? "a physical device of its own" : NULL;
+    return is_device_group(&request->info) ? "a physical device of its own" : nullptr;
 }
 
 const char *instrument_request_twins(DeviceRequest *request) {
@@ -27,7 +27,7 @@ const char *instrument_request_twins(DeviceRequest *request) {
     if (request_has_extension(request, VK_EXT_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME))
         return "bufferDeviceAddress, which the application's VK_EXT_buffer_device_address excludes";
     for (size_t i = 0; i < COUNT_OF(NEEDED) && !lack; i++)
-        lack = request_feature(request, &NEEDED[i]) ? NULL : NEEDED[i].name;
+        lack = request_feature(request, &NEEDED[i]) ? nullptr : NEEDED[i].name;
     return lack;
 }
 
@@ -38,13 +38,13 @@ static void notify(void *context, Device *device, const Notice *notice) {
 
 static void init_heap(Instrument *instrument, Heap *heap, bool is_for_host) {
     *heap = (Heap){instrument->device, &instrument->next, is_for_host,
-                   instrument->client.rewrite != NULL, instrument->client.budget_bytes};
+                   instrument->client.rewrite != nullptr, instrument->client.budget_bytes};
     lock_init(&heap->lock);
 }
 
 bool instrument_attach(Device *device, const InstrumentClient *client) {
     Instrument *instrument =
-        device->instrument || !device->set_loader_data ? NULL : NEW(Instrument);
+        device->instrument || !device->set_loader_data ? nullptr : NEW(Instrument);
     if (!instrument || !VEC_PUSH(device->listeners, (Listener){notify, instrument})) {
         free(instrument);
         return false;
@@ -72,7 +72,7 @@ void instrument_detach(Device *device) {
     runs_free(instrument);
     // Held batches are analysed while their twins' data are still there.
     queues_force_all(device);
-    device->instrument = NULL;
+    device->instrument = nullptr;
     lock_release(&device->lock);
     device->next = instrument->next;
     recordings_detach(instrument);

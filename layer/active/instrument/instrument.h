@@ -21,7 +21,7 @@ typedef struct {
     uint32_t execution; // Which of the batch's logs,
     uint32_t command;   // and which command of it.
     uint64_t cookie;    // From the client's prepare_dispatch().
-    uint8_t *data;      // The host's copy, aligned to 16. NULL if the dispatch has no block,
+    uint8_t *data;      // The host's copy, aligned to 16. Null if the dispatch has no block,
     const char *reason; // and then this says why, unless the client declined.
     uint64_t bytes;
     VkDeviceAddress address;
@@ -91,7 +91,7 @@ typedef struct {
 } InstrumentClient;
 
 // While the device is being created. The second is for clients with twins, and enables buffer
-// addresses and 64-bit integers. Both return NULL, or the name of what the device lacks.
+// addresses and 64-bit integers. Both return null, or the name of what the device lacks.
 const char *instrument_request(DeviceRequest *request);
 const char *instrument_request_twins(DeviceRequest *request);
 

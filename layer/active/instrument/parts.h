@@ -33,7 +33,7 @@ typedef struct {
     VkPipeline pipeline, own_pipeline; // Either these,
     VkShaderEXT shader, own_shader;    // or these.
     const SlotLayout *slot;
-    const char *reason; // Why there is none; NULL if there is.
+    const char *reason; // Why there is none; null if there is.
     void *data;
 } Twin;
 
@@ -51,13 +51,13 @@ typedef struct Chunk {
 } Chunk;
 
 typedef struct {
-    Chunk *chunk; // NULL if there is no room.
+    Chunk *chunk; // Null if there is no room.
     uint64_t offset;
 } Place;
 
 // A dispatch or a stamp.
 typedef struct {
-    Chunk *chunk; // NULL for a dispatch that has no block.
+    Chunk *chunk; // Null for a dispatch that has no block.
     uint64_t offset, bytes, cookie;
     const char *reason;
     uint32_t command;
@@ -130,7 +130,7 @@ typedef struct {
     VkCommandPool pool;
     RunState *prepared;    // For the call that is on its way to the driver.
     RunState *pending;     // Until the driver is known to be done with their wrappers.
-    RunState *uncollected; // The first of those that has not been collected, or NULL.
+    RunState *uncollected; // The first of those that has not been collected, or null.
     RunState *spare;
     uint32_t noticed_buffers, unfenced_runs;
     uint32_t deferred_count; // The last pending runs, which nothing copies yet.
@@ -162,14 +162,14 @@ Instrument *instrument_of(const void *handle);
 #define BENEATH_RESULT static VKAPI_ATTR VkResult VKAPI_CALL
 // Puts the function `name` of this file in the way, if the device has that command.
 #define INTERPOSE(instrument, name) \
-    ((instrument)->device->next.name = (instrument)->next.name ? (name) : NULL)
+    ((instrument)->device->next.name = (instrument)->next.name ? (name) : nullptr)
 
 void slots_attach(Instrument *instrument);
 void slots_detach(Instrument *instrument);
 // Points `*ranges` into `widened`, with room for the slot. False, and no change, if there is none.
 bool slot_widen(const Instrument *instrument, SlotLayout *widened, uint32_t *count,
                 const VkPushConstantRange **ranges);
-// These two are NULL on failure.
+// These two are null on failure.
 const SlotLayout *slot_share(Instrument *instrument, const SlotLayout *widened);
 const SlotLayout *slot_layout_of(Instrument *instrument, VkPipelineLayout layout);
 void slot_fill(const Recording *recording, VkCommandBuffer handle, VkDeviceAddress address);
@@ -196,7 +196,7 @@ bool run_may_be_deferred(const RunState *state);
 // Leaves the prepared runs deferred, or wraps them. In that case it returns the last of the runs
 // that were deferred before, if any: its `after` must go ahead of the call.
 RunState *deferral_decide(Instrument *instrument, QueueRuns *queue, bool may_be_awaited);
-const RunState *run_copier(const RunState *state); // NULL if it has none yet.
+const RunState *run_copier(const RunState *state); // Null if it has none yet.
 // A queue with deferred runs, or null. Looks at all if `only` is null.
 VkQueue deferring_queue(Instrument *instrument, VkQueue only);
 bool wrapper_needs_before(const Instrument *instrument, const RunState *state);

@@ -11,7 +11,7 @@ typedef struct RecordingPool {
 
 bool family_can_run(const Instrument *instrument, uint32_t index) {
     const VkQueueFamilyProperties *family =
-        index < MAX_QUEUE_FAMILIES ? &instrument->device->families[index] : NULL;
+        index < MAX_QUEUE_FAMILIES ? &instrument->device->families[index] : nullptr;
     return family && family->queueFlags & VK_QUEUE_COMPUTE_BIT &&
            (family->timestampValidBits || instrument->client.stamps == STAMPS_NONE);
 }
@@ -29,11 +29,11 @@ static Recording *create_recording(Instrument *instrument, const CommandBuffer *
     // Protected work may write no other memory. [vkCmdDispatch 02712]
     if (!buffer || !family_can_run(instrument, buffer->pool->family) ||
         buffer->pool->flags & VK_COMMAND_POOL_CREATE_PROTECTED_BIT)
-        return NULL;
+        return nullptr;
     uint64_t pool_handle = buffer->pool->object.handle;
     RecordingPool *pool = handles_find(&instrument->pools, pool_handle);
     pool = pool ? pool : handles_create(&instrument->pools, pool_handle);
-    Recording *recording = pool ? CREATE(instrument->recordings, buffer->handle) : NULL;
+    Recording *recording = pool ? CREATE(instrument->recordings, buffer->handle) : nullptr;
     if (recording) {
         recording->instrument = instrument;
         recording->pool = pool;
@@ -43,9 +43,9 @@ static Recording *create_recording(Instrument *instrument, const CommandBuffer *
 }
 
 static void forget_bindings(Recording *recording) {
-    recording->twin = NULL;
+    recording->twin = nullptr;
     recording->bound = BOUND_OWN;
-    recording->pushed = (PushShadow){0};
+    recording->pushed = (PushShadow){};
 }
 
 BENEATH_RESULT BeginCommandBuffer(VkCommandBuffer handle, const VkCommandBufferBeginInfo *info) {
@@ -79,7 +79,7 @@ BENEATH_VOID DestroyCommandPool(VkDevice device, VkCommandPool handle,
     instrument->next.DestroyCommandPool(device, handle, allocator);
 }
 
-// The command buffer that a command is on its way into. `buffer` is NULL if nothing may be added.
+// The command buffer that a command is on its way into. `buffer` is null if nothing may be added.
 typedef struct {
     Instrument *instrument;
     Recording *recording;
@@ -91,14 +91,14 @@ static Target target_of(VkCommandBuffer handle) {
     Instrument *instrument = instrument_of(handle);
     Recording *recording = FIND(instrument->recordings, handle);
     return (Target){instrument, recording,
-                    recording ? command_buffer_find(instrument->device, handle) : NULL};
+                    recording ? command_buffer_find(instrument->device, handle) : nullptr};
 }
 
 static bool add_stamp(const Target *target, uint32_t command) {
     const DeviceFunctions *next = &target->instrument->next;
     Recording *recording = target->recording;
     Place place = VEC_RESERVE(recording->items, 1) ? chunk_place(recording, sizeof(uint64_t), true)
-                                                   : (Place){0};
+                                                   : (Place){};
     if (!place.chunk)
         return false;
     Item item = {place.chunk, place.offset, sizeof(uint64_t), .command = command, .is_stamp = true};
@@ -124,7 +124,7 @@ static bool follows_stamp(const Recording *recording, const Log *log, uint32_t c
 // The log ends with this barrier, or with the command that an inserted barrier protects.
 static Instrument *stamp_barrier(VkCommandBuffer handle) {
     Target target = target_of(handle);
-    const Log *log = target.buffer ? target.buffer->log : NULL;
+    const Log *log = target.buffer ? target.buffer->log : nullptr;
     if (!log || !log->commands.count)
         return target.instrument;
     uint32_t last = log->commands.count - 1, command = MAX(last, target.recording->forwarded);
@@ -159,7 +159,7 @@ static bool switch_to_twin(const Target *target, uint32_t command) {
         bytes = client->prepare_dispatch(client->context, target->buffer,
                                          &target->buffer->log->commands.items[command], twin->data,
                                          &cookie);
-    Place place = bytes ? chunk_place(recording, bytes, false) : (Place){0};
+    Place place = bytes ? chunk_place(recording, bytes, false) : (Place){};
     if (bytes && !place.chunk)
         reason = "the layer's budget of device memory ran out";
     recording->items.items[recording->items.count++] =
@@ -173,7 +173,7 @@ static bool switch_to_twin(const Target *target, uint32_t command) {
 
 static Target begin_dispatch(VkCommandBuffer handle) {
     Target target = target_of(handle);
-    const Log *log = target.buffer ? target.buffer->log : NULL;
+    const Log *log = target.buffer ? target.buffer->log : nullptr;
     if (!log || log->commands.count <= target.recording->forwarded)
         return target;
     uint32_t index = log->commands.count - 1;

@@ -15,7 +15,7 @@ static RunState *run_begin(Instrument *instrument, QueueRuns *queue, const Batch
     if (state)
         DL_DELETE(queue->spare, state);
     else if (!(state = NEW(RunState)))
-        return NULL;
+        return nullptr;
     state->run = (Run){batch->queue,
                        batch->submission,
                        first,
@@ -53,12 +53,12 @@ static void add_item(RunState *state, uint32_t execution, const Item *item) {
     // An invalid application may have recorded the secondary again.
     bool is_there = chunk && chunk->latest_run == state->serial &&
                     item->offset + item->bytes <= chunk->used_bytes;
-    Source source = is_there ? (Source){chunk, chunk->staging_offset + item->offset} : (Source){0};
+    Source source = is_there ? (Source){chunk, chunk->staging_offset + item->offset} : (Source){};
     if (item->is_stamp) {
         if (is_there && VEC_RESERVE(run->stamps, 1) && VEC_PUSH(state->stamp_sources, source))
             (void)VEC_PUSH(run->stamps, (Stamp){execution, item->command});
     } else if (VEC_RESERVE(run->blocks, 1) && VEC_PUSH(state->block_sources, source)) {
-        (void)VEC_PUSH(run->blocks, (Block){execution, item->command, item->cookie, NULL,
+        (void)VEC_PUSH(run->blocks, (Block){execution, item->command, item->cookie, nullptr,
                                             chunk && !is_there ? "memory ran out" : item->reason,
                                             is_there ? item->bytes : 0,
                                             is_there ? chunk->span.address + item->offset : 0});
@@ -98,8 +98,8 @@ static void point_at_staging(RunState *state) {
         Block *block = &state->run.blocks.items[i];
         if (!source->chunk)
             continue;
-        block->data = state->run.is_lost ? NULL : state->staging.mapped + source->staging_offset;
-        block->reason = state->run.is_lost ? NOT_COPIED : NULL;
+        block->data = state->run.is_lost ? nullptr : state->staging.mapped + source->staging_offset;
+        block->reason = state->run.is_lost ? NOT_COPIED : nullptr;
         block->is_shared = source->chunk->shared_through >= state->serial;
     }
 }
@@ -157,7 +157,7 @@ void runs_prepare(Instrument *instrument, const Batch *batch) {
     uint64_t begin_ns = platform_now_ns();
     QueueRuns *queue = FIND(instrument->queues, batch->queue->handle);
     queue = queue ? queue : CREATE(instrument->queues, batch->queue->handle);
-    RunState *state = queue ? run_begin(instrument, queue, batch, 0) : NULL;
+    RunState *state = queue ? run_begin(instrument, queue, batch, 0) : nullptr;
     for (uint32_t i = 0; state && i < batch->logs.count; i++) {
         const Log *log = batch->logs.items[i];
         const Recording *recording = FIND(instrument->recordings, log->handle);
@@ -287,7 +287,7 @@ void runs_free(Instrument *instrument) {
         free_list(instrument, queue->pending);
         free_list(instrument, queue->prepared);
         free_list(instrument, queue->spare);
-        instrument->next.DestroyCommandPool(instrument->device->handle, queue->pool, NULL);
+        instrument->next.DestroyCommandPool(instrument->device->handle, queue->pool, nullptr);
     }
     handles_free(&instrument->queues);
 }

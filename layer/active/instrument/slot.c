@@ -45,8 +45,8 @@ static void create_handle(Instrument *instrument, SlotLayout *layout) {
                                        .pushConstantRangeCount = layout->range_count,
                                        .pPushConstantRanges = layout->ranges};
     VkPipelineLayout handle;
-    if (instrument->next.CreatePipelineLayout(instrument->device->handle, &info, NULL, &handle) ==
-        VK_SUCCESS)
+    if (instrument->next.CreatePipelineLayout(instrument->device->handle, &info, nullptr,
+                                              &handle) == VK_SUCCESS)
         layout->handle = handle;
 }
 
@@ -73,19 +73,19 @@ const SlotLayout *slot_share(Instrument *instrument, const SlotLayout *widened) 
         HASH_ADD_KEYPTR(hh, instrument->slot_layouts, layout->ranges, bytes, layout);
         if (!layout->hh.tbl) {
             free(layout);
-            layout = NULL;
+            layout = nullptr;
         }
     }
     if (layout && !layout->handle)
         create_handle(instrument, layout);
-    const SlotLayout *shared = layout && layout->handle ? layout : NULL;
+    const SlotLayout *shared = layout && layout->handle ? layout : nullptr;
     lock_release(&instrument->lock);
     return shared;
 }
 
 const SlotLayout *slot_layout_of(Instrument *instrument, VkPipelineLayout layout) {
     const WidenedLayout *widened = FIND(instrument->layouts, layout);
-    return widened ? widened->slot : NULL;
+    return widened ? widened->slot : nullptr;
 }
 
 BENEATH_RESULT CreatePipelineLayout(VkDevice device, const VkPipelineLayoutCreateInfo *given,
@@ -97,7 +97,7 @@ BENEATH_RESULT CreatePipelineLayout(VkDevice device, const VkPipelineLayoutCreat
     bool has_slot =
         slot_widen(instrument, &widened, &info.pushConstantRangeCount, &info.pPushConstantRanges);
     VkResult result = instrument->next.CreatePipelineLayout(device, &info, allocator, handle);
-    WidenedLayout *layout = result == VK_SUCCESS ? CREATE(instrument->layouts, *handle) : NULL;
+    WidenedLayout *layout = result == VK_SUCCESS ? CREATE(instrument->layouts, *handle) : nullptr;
     if (layout && has_slot)
         layout->slot = slot_share(instrument, &widened);
     return result;
@@ -115,7 +115,7 @@ BENEATH_RESULT CreateShadersEXT(VkDevice device, uint32_t count, const VkShaderC
                                 const VkAllocationCallbacks *allocator, VkShaderEXT *handles) {
     Instrument *instrument = instrument_of(device);
     VkShaderCreateInfoEXT *infos = mem_copy(given, count * sizeof *given);
-    SlotLayout *widened = infos ? NEW_ARRAY(SlotLayout, count) : NULL;
+    SlotLayout *widened = infos ? NEW_ARRAY(SlotLayout, count) : nullptr;
     for (uint32_t i = 0; widened && i < count; i++)
         if (!(infos[i].flags & VK_SHADER_CREATE_DESCRIPTOR_HEAP_BIT_EXT))
             slot_widen(instrument, &widened[i], &infos[i].pushConstantRangeCount,
@@ -128,8 +128,8 @@ BENEATH_RESULT CreateShadersEXT(VkDevice device, uint32_t count, const VkShaderC
 }
 
 // Inlined: reading `info` back from memory would wait for the driver's slow stores before it.
-static ALWAYS_INLINE void shadow(Instrument *instrument, VkCommandBuffer handle,
-                                 const VkPushConstantsInfo *info) {
+[[gnu::always_inline]] static inline void shadow(Instrument *instrument, VkCommandBuffer handle,
+                                                 const VkPushConstantsInfo *info) {
     Recording *recording = FIND(instrument->recordings, handle);
     if (!recording || info->size < sizeof(uint32_t))
         return;
@@ -151,7 +151,7 @@ BENEATH_VOID CmdPushConstants(VkCommandBuffer handle, VkPipelineLayout layout,
                               const void *values) {
     Instrument *instrument = instrument_of(handle);
     shadow(instrument, handle,
-           &(VkPushConstantsInfo){0, NULL, layout, stages, offset, size, values});
+           &(VkPushConstantsInfo){0, nullptr, layout, stages, offset, size, values});
     instrument->next.CmdPushConstants(handle, layout, stages, offset, size, values);
 }
 
@@ -205,7 +205,7 @@ void slots_detach(Instrument *instrument) {
     HASH_CLEAR(hh, instrument->slot_layouts);
     for (SlotLayout *next; layout; layout = next) {
         next = layout->hh.next;
-        instrument->next.DestroyPipelineLayout(instrument->device->handle, layout->handle, NULL);
+        instrument->next.DestroyPipelineLayout(instrument->device->handle, layout->handle, nullptr);
         free(layout);
     }
     handles_free(&instrument->layouts);

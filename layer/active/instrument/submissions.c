@@ -31,7 +31,7 @@ static Walk walk_begin(VkQueue handle, bool may_be_awaited) {
         for (const RunState *state = walk.first; state; state = state->next)
             walk.run_count += !state->is_deferred;
         queue->uncollected = queue->uncollected ? queue->uncollected : walk.first;
-        queue->prepared = NULL;
+        queue->prepared = nullptr;
         queue->noticed_buffers = 0;
     }
     return walk;
@@ -73,10 +73,10 @@ static bool submit_fence(const Instrument *instrument, VkQueue handle, Wrapper *
     if (!wrapper->fence &&
         instrument->next.CreateFence(instrument->device->handle,
                                      &(VkFenceCreateInfo){VK_STRUCTURE_TYPE_FENCE_CREATE_INFO},
-                                     NULL, &fence) == VK_SUCCESS)
+                                     nullptr, &fence) == VK_SUCCESS)
         wrapper->fence = fence;
     return wrapper->fence &&
-           instrument->next.QueueSubmit(handle, 0, NULL, wrapper->fence) == VK_SUCCESS;
+           instrument->next.QueueSubmit(handle, 0, nullptr, wrapper->fence) == VK_SUCCESS;
 }
 
 // No run of the call can have been reused, as that takes a later fence.
@@ -104,7 +104,7 @@ static VkResult walk_end(const Walk *walk, VkQueue handle, VkResult result) {
 
 // Zeroed memory that lasts until the copies are freed.
 static void *scratch(ChainCopies *copies, size_t count, size_t item_bytes) {
-    void *block = VEC_RESERVE(*copies, 1) ? mem_new(count, item_bytes) : NULL;
+    void *block = VEC_RESERVE(*copies, 1) ? mem_new(count, item_bytes) : nullptr;
     if (block)
         copies->items[copies->count++] = block;
     return block;
@@ -116,7 +116,7 @@ static bool edit_device_masks(ChainCopies *copies, VkSubmitInfo *info) {
         return true;
     VkDeviceGroupSubmitInfo *group =
         chain_edit(copies, info, VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO);
-    uint32_t *masks = group ? scratch(copies, info->commandBufferCount, sizeof *masks) : NULL;
+    uint32_t *masks = group ? scratch(copies, info->commandBufferCount, sizeof *masks) : nullptr;
     if (!masks)
         return false;
     for (uint32_t i = 0; i < info->commandBufferCount; i++)
@@ -153,7 +153,7 @@ static bool edit_batch2(Walk *walk, ChainCopies *copies, VkSubmitInfo2 *info) {
         for (uint32_t j = 0, n = walk_step(walk, given->commandBuffer, handles); j < n; j++)
             buffers[count++] = handles[j] == given->commandBuffer
                                    ? *given
-                                   : (VkCommandBufferSubmitInfo){given->sType, NULL, handles[j]};
+                                   : (VkCommandBufferSubmitInfo){given->sType, nullptr, handles[j]};
     }
     // Whoever sees a signal may reuse the command buffers, so the copies must be done by then.
     for (uint32_t i = 0; i < info->signalSemaphoreInfoCount; i++) {
@@ -176,28 +176,28 @@ static VkSubmitInfo2 batch2_of(const VkCommandBufferSubmitInfo *buffer) {
                            .pCommandBufferInfos = buffer};
 }
 
-#define SUBMIT_FUNCTION(name, Info, signal_count, make, edit)                                  \
-    BENEATH_RESULT name(VkQueue handle, uint32_t count, const Info *given, VkFence fence) {    \
-        bool may_be_awaited = fence != VK_NULL_HANDLE;                                         \
-        for (uint32_t i = 0; i < count; i++)                                                   \
-            may_be_awaited |= given[i].signal_count != 0;                                      \
-        Walk walk = walk_begin(handle, may_be_awaited);                                        \
-        VkCommandBufferSubmitInfo ahead = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, NULL, \
-                                           walk.copies};                                       \
-        uint32_t added = walk.copies != VK_NULL_HANDLE;                                        \
-        ChainCopies copies = {0};                                                              \
-        Info *infos = scratch(&copies, added + count, sizeof *infos);                          \
-        if (infos && added)                                                                    \
-            infos[0] = make(&ahead);                                                           \
-        for (uint32_t i = 0; infos && i < count; i++) {                                        \
-            infos[added + i] = given[i];                                                       \
-            infos = edit(&walk, &copies, &infos[added + i]) ? infos : NULL;                    \
-        }                                                                                      \
-        walk_pause(&walk, infos != NULL);                                                      \
-        VkResult result = walk.instrument->next.name(handle, infos ? added + count : count,    \
-                                                     infos ? infos : given, fence);            \
-        chain_copies_free(&copies);                                                            \
-        return walk_end(&walk, handle, result);                                                \
+#define SUBMIT_FUNCTION(name, Info, signal_count, make, edit)                                     \
+    BENEATH_RESULT name(VkQueue handle, uint32_t count, const Info *given, VkFence fence) {       \
+        bool may_be_awaited = fence != VK_NULL_HANDLE;                                            \
+        for (uint32_t i = 0; i < count; i++)                                                      \
+            may_be_awaited |= given[i].signal_count != 0;                                         \
+        Walk walk = walk_begin(handle, may_be_awaited);                                           \
+        VkCommandBufferSubmitInfo ahead = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, nullptr, \
+                                           walk.copies};                                          \
+        uint32_t added = walk.copies != VK_NULL_HANDLE;                                           \
+        ChainCopies copies = {};                                                                  \
+        Info *infos = scratch(&copies, added + count, sizeof *infos);                             \
+        if (infos && added)                                                                       \
+            infos[0] = make(&ahead);                                                              \
+        for (uint32_t i = 0; infos && i < count; i++) {                                           \
+            infos[added + i] = given[i];                                                          \
+            infos = edit(&walk, &copies, &infos[added + i]) ? infos : nullptr;                    \
+        }                                                                                         \
+        walk_pause(&walk, infos != nullptr);                                                      \
+        VkResult result = walk.instrument->next.name(handle, infos ? added + count : count,       \
+                                                     infos ? infos : given, fence);               \
+        chain_copies_free(&copies);                                                               \
+        return walk_end(&walk, handle, result);                                                   \
     }
 
 SUBMIT_FUNCTION(QueueSubmit, VkSubmitInfo, signalSemaphoreCount, batch_of, edit_batch)

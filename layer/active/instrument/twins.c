@@ -27,7 +27,7 @@ static void run_pass(Rewriter *rewriter, void *context) {
 }
 
 static Twin *twin_begin(Instrument *instrument, HandleTable *table, uint64_t handle) {
-    Twin *twin = instrument->client.rewrite ? handles_create(table, handle) : NULL;
+    Twin *twin = instrument->client.rewrite ? handles_create(table, handle) : nullptr;
     if (twin)
         twin->instrument = instrument;
     return twin;
@@ -35,7 +35,7 @@ static Twin *twin_begin(Instrument *instrument, HandleTable *table, uint64_t han
 
 // False if the twin has a reason instead.
 static bool twin_rewrite(Twin *twin, const Pipeline *own, const char *entry_point, Words *code) {
-    const Shader *shader = own ? own->shaders[STAGE_COMPUTE] : NULL;
+    const Shader *shader = own ? own->shaders[STAGE_COMPUTE] : nullptr;
     if (!shader || !shader->analysis) {
         twin->reason = shader ? shader->unresolved : "memory ran out";
     } else if (!twin->slot) {
@@ -74,13 +74,13 @@ static void carry_over(const void **chain, const void *from, VkStructureType typ
 static void create_pipeline(Twin *twin, const VkComputePipelineCreateInfo *given,
                             VkShaderModule module) {
     const Instrument *instrument = twin->instrument;
-    VkComputePipelineCreateInfo info = {given->sType, NULL,
+    VkComputePipelineCreateInfo info = {given->sType, nullptr,
                                         given->flags & (VkPipelineCreateFlags)~OWN_FLAGS,
                                         given->stage, given->layout};
-    VkPipelineCreateFlags2CreateInfo flags = {0};
+    VkPipelineCreateFlags2CreateInfo flags = {};
     VkPipelineRobustnessCreateInfo robustness, stage_robustness;
     VkPipelineShaderStageRequiredSubgroupSizeCreateInfo subgroup;
-    info.stage.pNext = NULL;
+    info.stage.pNext = nullptr;
     info.stage.module = module;
     CARRY_OVER(info, *given, PIPELINE_CREATE_FLAGS_2_CREATE_INFO, flags);
     CARRY_OVER(info, *given, PIPELINE_ROBUSTNESS_CREATE_INFO, robustness);
@@ -89,7 +89,7 @@ static void create_pipeline(Twin *twin, const VkComputePipelineCreateInfo *given
                subgroup);
     flags.flags &= ~OWN_FLAGS;
     instrument->next.CreateComputePipelines(instrument->device->handle, VK_NULL_HANDLE, 1, &info,
-                                            NULL, &twin->pipeline);
+                                            nullptr, &twin->pipeline);
 }
 
 void instrument_add_pipeline(Device *device, VkPipeline handle,
@@ -97,11 +97,11 @@ void instrument_add_pipeline(Device *device, VkPipeline handle,
     Instrument *instrument = device->instrument;
     Twin *twin = instrument
                      ? twin_begin(instrument, &instrument->pipeline_twins, HANDLE_VALUE(handle))
-                     : NULL;
+                     : nullptr;
     if (!twin)
         return;
     uint64_t begin_ns = platform_now_ns();
-    Words code = {0};
+    Words code = {};
     twin->own_pipeline = handle;
     twin->slot = slot_layout_of(instrument, info->layout);
     if (twin_rewrite(twin, FIND(device->pipelines, handle), info->stage.pName, &code)) {
@@ -109,10 +109,10 @@ void instrument_add_pipeline(Device *device, VkPipeline handle,
                                            .codeSize = code.count * sizeof *code.items,
                                            .pCode = code.items};
         VkShaderModule module;
-        if (instrument->next.CreateShaderModule(device->handle, &source, NULL, &module) ==
+        if (instrument->next.CreateShaderModule(device->handle, &source, nullptr, &module) ==
             VK_SUCCESS) {
             create_pipeline(twin, info, module);
-            instrument->next.DestroyShaderModule(device->handle, module, NULL);
+            instrument->next.DestroyShaderModule(device->handle, module, nullptr);
         }
     }
     twin_end(twin, &code, begin_ns);
@@ -120,13 +120,14 @@ void instrument_add_pipeline(Device *device, VkPipeline handle,
 
 void instrument_add_shader(Device *device, VkShaderEXT handle, const VkShaderCreateInfoEXT *given) {
     Instrument *instrument =
-        given->stage == VK_SHADER_STAGE_COMPUTE_BIT ? device->instrument : NULL;
-    Twin *twin =
-        instrument ? twin_begin(instrument, &instrument->shader_twins, HANDLE_VALUE(handle)) : NULL;
+        given->stage == VK_SHADER_STAGE_COMPUTE_BIT ? device->instrument : nullptr;
+    Twin *twin = instrument
+                     ? twin_begin(instrument, &instrument->shader_twins, HANDLE_VALUE(handle))
+                     : nullptr;
     if (!twin)
         return;
     uint64_t begin_ns = platform_now_ns();
-    Words code = {0};
+    Words code = {};
     VkShaderCreateInfoEXT info = *given;
     SlotLayout widened;
     twin->own_shader = handle;
@@ -135,7 +136,7 @@ void instrument_add_shader(Device *device, VkShaderEXT handle, const VkShaderCre
     if (twin_rewrite(twin, FIND(device->shader_objects, handle), info.pName, &code)) {
         info.codeSize = code.count * sizeof *code.items;
         info.pCode = code.items;
-        instrument->next.CreateShadersEXT(device->handle, 1, &info, NULL, &twin->shader);
+        instrument->next.CreateShadersEXT(device->handle, 1, &info, nullptr, &twin->shader);
     }
     twin_end(twin, &code, begin_ns);
 }
@@ -159,9 +160,9 @@ static void release_twin(void *object) {
     Twin *twin = object;
     const Instrument *instrument = twin->instrument;
     if (twin->pipeline)
-        instrument->next.DestroyPipeline(instrument->device->handle, twin->pipeline, NULL);
+        instrument->next.DestroyPipeline(instrument->device->handle, twin->pipeline, nullptr);
     if (twin->shader)
-        instrument->next.DestroyShaderEXT(instrument->device->handle, twin->shader, NULL);
+        instrument->next.DestroyShaderEXT(instrument->device->handle, twin->shader, nullptr);
     if (twin->data && instrument->client.free_twin_data)
         instrument->client.free_twin_data(instrument->client.context, twin->data);
     twin->reason = "the shader has been destroyed";
@@ -202,7 +203,7 @@ BENEATH_VOID CmdBindShadersEXT(VkCommandBuffer handle, uint32_t count,
     for (uint32_t i = 0; recording && i < count; i++) {
         if (stages[i] != VK_SHADER_STAGE_COMPUTE_BIT)
             continue;
-        recording->twin = shaders ? FIND(instrument->shader_twins, shaders[i]) : NULL;
+        recording->twin = shaders ? FIND(instrument->shader_twins, shaders[i]) : nullptr;
         recording->bound = BOUND_OWN;
     }
     instrument->next.CmdBindShadersEXT(handle, count, stages, shaders);

@@ -4,18 +4,18 @@
 #include "active/instrument/parts.h"
 
 static bool create_pool(Instrument *instrument, QueueRuns *queue, uint32_t family) {
-    VkCommandPoolCreateInfo info = {VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, NULL,
+    VkCommandPoolCreateInfo info = {VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, nullptr,
                                     VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT, family};
     VkCommandPool pool;
-    if (!queue->pool && instrument->next.CreateCommandPool(instrument->device->handle, &info, NULL,
-                                                           &pool) == VK_SUCCESS)
+    if (!queue->pool && instrument->next.CreateCommandPool(instrument->device->handle, &info,
+                                                           nullptr, &pool) == VK_SUCCESS)
         queue->pool = pool;
     return queue->pool != VK_NULL_HANDLE;
 }
 
 static bool allocate(Instrument *instrument, const QueueRuns *queue, VkCommandBuffer *buffer) {
     const Device *device = instrument->device;
-    VkCommandBufferAllocateInfo info = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, NULL,
+    VkCommandBufferAllocateInfo info = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, nullptr,
                                         queue->pool, VK_COMMAND_BUFFER_LEVEL_PRIMARY, 1};
     return *buffer ||
            (instrument->next.AllocateCommandBuffers(device->handle, &info, buffer) == VK_SUCCESS &&
@@ -29,7 +29,7 @@ static bool reset_event(Instrument *instrument, Wrapper *wrapper) {
         return instrument->next.ResetEvent(device, wrapper->copied) == VK_SUCCESS;
     if (instrument->next.CreateEvent(device,
                                      &(VkEventCreateInfo){VK_STRUCTURE_TYPE_EVENT_CREATE_INFO},
-                                     NULL, &event) == VK_SUCCESS)
+                                     nullptr, &event) == VK_SUCCESS)
         wrapper->copied = event;
     return wrapper->copied != VK_NULL_HANDLE;
 }
@@ -56,8 +56,9 @@ typedef struct {
 
 static void barrier(const Recorder *recorder, VkPipelineStageFlags src, VkAccessFlags src_access,
                     VkPipelineStageFlags dst, VkAccessFlags dst_access) {
-    VkMemoryBarrier memory = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL, src_access, dst_access};
-    recorder->vk->CmdPipelineBarrier(recorder->handle, src, dst, 0, 1, &memory, 0, NULL, 0, NULL);
+    VkMemoryBarrier memory = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, src_access, dst_access};
+    recorder->vk->CmdPipelineBarrier(recorder->handle, src, dst, 0, 1, &memory, 0, nullptr, 0,
+                                     nullptr);
 }
 
 static bool takes_stamp(const RunState *state, uint32_t stamp) {
@@ -219,7 +220,7 @@ bool wrapper_has_results(const Instrument *instrument, const RunState *state) {
 
 void wrapper_free(Instrument *instrument, Wrapper *wrapper) {
     VkDevice device = instrument->device->handle;
-    instrument->next.DestroyQueryPool(device, wrapper->stamps, NULL);
-    instrument->next.DestroyEvent(device, wrapper->copied, NULL);
-    instrument->next.DestroyFence(device, wrapper->fence, NULL);
+    instrument->next.DestroyQueryPool(device, wrapper->stamps, nullptr);
+    instrument->next.DestroyEvent(device, wrapper->copied, nullptr);
+    instrument->next.DestroyFence(device, wrapper->fence, nullptr);
 }

@@ -8,8 +8,8 @@ enum { MAX_COPIED_ELEMENTS = 16 };
 static const BoundSet *bound_set(const CommandBuffer *buffer, const PlanSlot *slot) {
     const Bindings *bindings = &buffer->bindings[POINT_COMPUTE];
     const BoundSet *bound =
-        slot->set < bindings->sets.count ? &bindings->sets.items[slot->set] : NULL;
-    return bound && bound->layout && slot->target != TARGET_ADDRESS ? bound : NULL;
+        slot->set < bindings->sets.count ? &bindings->sets.items[slot->set] : nullptr;
+    return bound && bound->layout && slot->target != TARGET_ADDRESS ? bound : nullptr;
 }
 
 static const Descriptors *descriptors_of(const BoundSet *bound) {
@@ -17,10 +17,10 @@ static const Descriptors *descriptors_of(const BoundSet *bound) {
 }
 
 static ProbeBinding binding_of(const BoundSet *bound, const PlanSlot *slot) {
-    const LayoutBinding *binding = bound ? layout_binding(bound->layout, slot->binding) : NULL;
+    const LayoutBinding *binding = bound ? layout_binding(bound->layout, slot->binding) : nullptr;
     bool is_dynamic = binding && binding->first_dynamic != UINT32_MAX;
     if (!binding || (is_dynamic && !bound->set))
-        return (ProbeBinding){0};
+        return (ProbeBinding){};
     if (bound->address)
         return (ProbeBinding){binding, .set_address = bound->address};
     if (bound->set && !is_dynamic && (binding->is_late || binding->count > MAX_COPIED_ELEMENTS))
@@ -43,7 +43,7 @@ Watch *watch_record(CommandBuffer *buffer, const ProbeTable *probes, uint32_t *i
                                        copy_count * sizeof(Descriptor),
                                    index);
     if (!watch)
-        return NULL;
+        return nullptr;
     *watch = (Watch){.count = probes->count};
     for (uint32_t i = 0, copied = 0; i < probes->count; i++) {
         const BoundSet *bound = bound_set(buffer, &probes->probes[i].slot);
@@ -64,7 +64,7 @@ Watch *watch_record(CommandBuffer *buffer, const ProbeTable *probes, uint32_t *i
 Found watch_descriptor(Device *device, const Watch *watch, uint32_t probe, uint32_t element,
                        Descriptor *descriptor) {
     const ProbeBinding *kept = &watch->bindings[probe];
-    *descriptor = (Descriptor){0};
+    *descriptor = (Descriptor){};
     if (!kept->binding || (kept->set && kept->set->object.generation != kept->set_generation))
         return FOUND_NOTHING;
     if (element >= kept->binding->count)

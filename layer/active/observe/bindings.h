@@ -6,7 +6,7 @@
 
 // One for each probe.
 typedef struct {
-    const LayoutBinding *binding; // NULL if nothing provides it.
+    const LayoutBinding *binding; // Null if nothing provides it.
     DescriptorSet *set;           // If its descriptors were not copied,
     VkDeviceAddress set_address;  // or this, for a descriptor buffer.
     uint32_t first_copy, copy_count;
@@ -23,7 +23,7 @@ static inline bool watch_skips(const Watch *watch, uint32_t probe) {
     return watch->skipped >> MIN(probe, 63) & 1;
 }
 
-// Adds one to the payload of the buffer's log, at `*index`. NULL if memory ran out.
+// Adds one to the payload of the buffer's log, at `*index`. Null if memory ran out.
 Watch *watch_record(CommandBuffer *buffer, const ProbeTable *probes, uint32_t *index);
 
 typedef enum { FOUND_NOTHING, FOUND_SURELY, FOUND_MAYBE } Found;

@@ -12,11 +12,11 @@ typedef struct BufferUse {
     bool has_misled; // It was written after it had seemed constant.
 } BufferUse;
 
-// NULL if memory ran out.
+// Null if memory ran out.
 static BufferUse *use_of(Constants *constants, const Resource *buffer) {
     while (constants->buffers.count <= buffer->id / 2)
-        if (!VEC_PUSH(constants->buffers, (BufferUse){0}))
-            return NULL;
+        if (!VEC_PUSH(constants->buffers, (BufferUse){}))
+            return nullptr;
     BufferUse *use = &constants->buffers.items[buffer->id / 2];
     if (use->generation != buffer->object.generation)
         *use = (BufferUse){.generation = buffer->object.generation};
@@ -31,7 +31,7 @@ static void note_write(Constants *constants, const Access *access, uint64_t subm
     const Resource *buffer = resource_by_id(constants->device, access->resource);
     if (buffer && buffer->is_image)
         return;
-    BufferUse *use = buffer ? use_of(constants, buffer) : NULL;
+    BufferUse *use = buffer ? use_of(constants, buffer) : nullptr;
     if (use)
         *use = (BufferUse){submission, 0, use->generation, use->has_misled || seems_constant(use)};
     else
@@ -53,7 +53,7 @@ void constants_note_writes(Constants *constants, const Batch *batch) {
 }
 
 void constants_note_change(Constants *constants, const Resource *buffer) {
-    BufferUse *use = buffer ? use_of(constants, buffer) : NULL;
+    BufferUse *use = buffer ? use_of(constants, buffer) : nullptr;
     if (use)
         use->has_misled = true;
 }
@@ -67,7 +67,7 @@ static bool may_be_in_flight(const Device *device, uint64_t submission) {
 }
 
 bool constants_note_read(Constants *constants, const Resource *buffer, uint64_t bytes) {
-    BufferUse *use = bytes >= MIN_READ_BYTES ? use_of(constants, buffer) : NULL;
+    BufferUse *use = bytes >= MIN_READ_BYTES ? use_of(constants, buffer) : nullptr;
     if (!use || use->has_misled || buffer->is_aliased || settings.check_prediction ||
         filter_is_set() ||
         may_be_in_flight(constants->device, MAX(use->last_write, constants->last_stray_write)))

@@ -12,7 +12,7 @@ typedef struct {
 
 // Before the reads of the same batch.
 void constants_note_writes(Constants *constants, const Batch *batch);
-// The host has changed it under a dispatch. `buffer` may be NULL.
+// The host has changed it under a dispatch. `buffer` may be null.
 void constants_note_change(Constants *constants, const Resource *buffer);
 // True if the read need not be watched.
 bool constants_note_read(Constants *constants, const Resource *buffer, uint64_t bytes);

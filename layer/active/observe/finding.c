@@ -18,7 +18,7 @@ static const char *certainty_of(const DispatchFinding *finding) {
 static char *title_of(const DispatchFinding *finding, const ResourceInfo *resource) {
     MemoryFile memory;
     if (!memory_file_open(&memory))
-        return NULL;
+        return nullptr;
     if (finding->is_race)
         fprintf(memory.file, "%s race (%s, %s) on ", certainty_of(finding), finding->kind,
                 finding->title);
@@ -33,7 +33,7 @@ static char *title_of(const DispatchFinding *finding, const ResourceInfo *resour
 static char *message_of(const DispatchFinding *finding, const char *title) {
     MemoryFile memory;
     if (!memory_file_open(&memory))
-        return NULL;
+        return nullptr;
     Race race = race_for(finding);
     fputs(title, memory.file);
     if (finding->first.ref.log)
@@ -65,7 +65,7 @@ static char *members_of(const DispatchFinding *finding, const FindingText *text,
                         const ResourceInfo *resource, uint64_t fingerprint) {
     MemoryFile memory;
     if (!memory_file_open(&memory))
-        return NULL;
+        return nullptr;
     Json json = {memory.file};
     Race race = race_for(finding);
     json_text(&json, "kind", finding->kind);
@@ -119,7 +119,7 @@ static void describe(Findings *findings, Finding *known, const DispatchFinding *
 
 static uint64_t hash_command(uint64_t hash, const CommandRef *ref) {
     const Command *command = command_of(ref);
-    const Shader *shader = command ? command_shader(command) : NULL;
+    const Shader *shader = command ? command_shader(command) : nullptr;
     hash = hash_mix(hash, command ? command->site : 0);
     return hash_mix(hash, shader && shader->analysis ? shader->analysis->hash : 0);
 }

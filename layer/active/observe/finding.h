@@ -13,7 +13,7 @@ typedef struct {
     Call call;         // The host's, if it has one.
     Call writer;       // Stands in for `first` once that command is gone.
     bool is_race;      // Else it is advice.
-    const char *doubt; // Why a race is not certain, or NULL.
+    const char *doubt; // Why a race is not certain, or null.
 } DispatchFinding;
 
 void dispatch_finding_add(const DispatchFinding *finding);

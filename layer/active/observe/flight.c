@@ -36,7 +36,7 @@ static Flight *need_flight(Flights *flights, const Batch *batch) {
     if (flight->hh.tbl)
         return flight;
     free(flight);
-    return NULL;
+    return nullptr;
 }
 
 static const Watch *watch_of(const Log *log, const Block *block) {
@@ -59,8 +59,8 @@ static Watched watched_of(const Flights *flights, const Batch *batch, const Bloc
     return (Watched){flights->device,
                      log,
                      log_predicted(log, block->command),
-                     shader ? shader->analysis->info : NULL,
-                     shader ? shader->analysis->probes : NULL,
+                     shader ? shader->analysis->info : nullptr,
+                     shader ? shader->analysis->probes : nullptr,
                      watch_of(log, block),
                      flights->has_odd_samplers,
                      (const ObserveBlock *)block->data,
@@ -81,7 +81,7 @@ static void fill_blocks(Flights *flights, const Batch *batch, const Run *run, Ru
     VEC_EACH (block, run->blocks) {
         notes->intrudes |= block->is_shared;
         const ProbeTable *probes =
-            is_fillable(flights, batch, block) ? watched_of(flights, batch, block).probes : NULL;
+            is_fillable(flights, batch, block) ? watched_of(flights, batch, block).probes : nullptr;
         notes->visit.has_sparse |= probes && probes->has_sparse;
     }
     for (uint32_t i = 0; i < run->blocks.count; i++) {
@@ -116,10 +116,10 @@ static void intrude(Flights *flights, const Table *own, bool begins) {
 void flights_fill(Flights *flights, const Batch *batch, Run *run) {
     bool has_blocks = false;
     VEC_EACH (block, run->blocks)
-        has_blocks |= block->data != NULL;
+        has_blocks |= block->data != nullptr;
     RunNotes *notes = need_flight(flights, batch) && has_blocks
                           ? mem_new(1, sizeof *notes + run->blocks.count * sizeof(const char *))
-                          : NULL;
+                          : nullptr;
     if (!notes || !visit_begin(&flights->tables, run->queue, &notes->visit)) {
         free(notes);
         return;
@@ -146,7 +146,7 @@ static Observation read_dispatch(Flights *flights, Flight *flight, const Block *
         return (Observation){block->command, .unobserved = "its shader was destroyed too early"};
     uint64_t failures = mem_failure_count();
     footprint_add(&watched, pages, &flight->accesses, &seen);
-    seen.unobserved = mem_failure_count() == failures ? NULL : NO_MEMORY;
+    seen.unobserved = mem_failure_count() == failures ? nullptr : NO_MEMORY;
     if (omission && seen.omission != OVER_BUDGET)
         seen.omission = omission;
     if (settings.check_prediction && !seen.unobserved) {
@@ -159,7 +159,7 @@ static Observation read_dispatch(Flights *flights, Flight *flight, const Block *
     return seen;
 }
 
-// `failure` holds for the whole run. NULL if the marks can be read.
+// `failure` holds for the whole run. Null if the marks can be read.
 static const char *block_failure(const Flights *flights, const Block *block, const char *failure) {
     if (!block->data)
         return block->reason ? block->reason : NO_MEMORY;
@@ -189,7 +189,7 @@ static void read_blocks(Flights *flights, Flight *flight, const Run *run, const 
     }
 }
 
-// NULL, or why the run's marks cannot be read.
+// Null, or why the run's marks cannot be read.
 static const char *read_pages(Flights *flights, const Run *run, Records *records) {
     RunNotes *notes = run->user;
     flights->pages.count = 0;
@@ -202,13 +202,13 @@ static const char *read_pages(Flights *flights, const Run *run, Records *records
         return OVER_BUDGET;
     if (table->intruders || table->intrusions != notes->intrusions)
         return "a command buffer ran on two queues at once";
-    return pages_read(records, &notes->owners, &flights->pages) ? NULL : NO_MEMORY;
+    return pages_read(records, &notes->owners, &flights->pages) ? nullptr : NO_MEMORY;
 }
 
 void flights_collect(Flights *flights, const Run *run) {
     RunNotes *notes = run->user;
     Flight *flight = find_flight(flights, run->submission);
-    Records records = {0};
+    Records records = {};
     const char *failure = read_pages(flights, run, &records);
     if (flight)
         read_blocks(flights, flight, run, &records, failure);
@@ -217,13 +217,13 @@ void flights_collect(Flights *flights, const Run *run) {
     free(notes);
 }
 
-// NULL if nothing has come back for the dispatch.
+// Null if nothing has come back for the dispatch.
 static const Observation *take_outcome(Flight *flight, uint32_t execution, uint32_t command) {
     const Outcome *next = flight && flight->next_outcome < flight->outcomes.count
                               ? &flight->outcomes.items[flight->next_outcome]
-                              : NULL;
+                              : nullptr;
     if (!next || next->execution != execution || next->observation.command != command)
-        return NULL;
+        return nullptr;
     flight->next_outcome++;
     return &next->observation;
 }
@@ -250,7 +250,7 @@ void flights_apply(Flights *flights, const Batch *batch, Log *log) {
         if (!filter_selects(command)) {
             missing.unobserved = "the filters leave it out";
             summary_count(TALLY_FILTERED, 1);
-            seen = NULL;
+            seen = nullptr;
         } else if ((!seen || seen->unobserved) && dispatch_is_exact(log, command)) {
             summary_count(TALLY_PREDICTED, 1);
             continue;
@@ -261,7 +261,7 @@ void flights_apply(Flights *flights, const Batch *batch, Log *log) {
         } else {
             summary_count(TALLY_WATCHED, 1);
         }
-        log_observe(log, seen ? seen : &missing, seen ? flight->accesses.accesses.items : NULL);
+        log_observe(log, seen ? seen : &missing, seen ? flight->accesses.accesses.items : nullptr);
     }
 }
 
@@ -272,7 +272,7 @@ static void flight_free(Flight *flight) {
 }
 
 void flights_end_batch(Flights *flights, const Batch *batch) {
-    Flight *flight = batch->logs.count ? find_flight(flights, batch->submission) : NULL;
+    Flight *flight = batch->logs.count ? find_flight(flights, batch->submission) : nullptr;
     if (!flight)
         return;
     HASH_DEL(flights->all, flight);

@@ -5,7 +5,7 @@
 #include "active/observe/pages.h"
 
 // A dispatch's cookie is the distance from its payload to its Watch, or this if it needs none.
-#define COOKIE_DECLINED UINT64_MAX
+constexpr uint64_t COOKIE_DECLINED = UINT64_MAX;
 
 typedef struct {
     uint32_t execution;
@@ -23,7 +23,7 @@ typedef struct Flight {
 
 typedef struct {
     Device *device;
-    const char *obstacle; // Why nothing can be watched on this device, or NULL.
+    const char *obstacle; // Why nothing can be watched on this device, or null.
     _Atomic bool has_odd_samplers;
     Tables tables;
     Constants constants;

@@ -96,10 +96,9 @@ static void pack_part(Reader *reader, Range run) {
                                reader->packer.models[0].range.end)});
 }
 
-static void visit_buffer_run(void *context, uint32_t row, Range run) {
+static void visit_buffer_run(void *context, uint32_t, Range run) {
     Reader *reader = context;
     const uint64_t mask = BIT(ELEMENT_SHIFT) - 1;
-    (void)row;
     pack_part(reader, (Range){(run.begin & mask) * reader->unit, (run.end & mask) * reader->unit});
 }
 
@@ -129,7 +128,7 @@ static PointerTarget target_of(const Watched *watched, VkDeviceAddress address) 
         const PlanSlot *slot = predicted_slot(watched, access);
         const Resource *buffer = slot && slot->target == TARGET_ADDRESS
                                      ? resource_by_id(watched->device, access->resource)
-                                     : NULL;
+                                     : nullptr;
         if (!buffer || !ranges_overlap(buffer->range, access->bound))
             continue;
         PointerTarget target = {
@@ -161,10 +160,9 @@ static bool move_to_buffer(Reader *reader, VkDeviceAddress address) {
 }
 
 // Shaders that read a little past the end of a buffer are common, and race with nothing there.
-static void visit_pointer_run(void *context, uint32_t row, Range run) {
+static void visit_pointer_run(void *context, uint32_t, Range run) {
     enum { OVERRUN_BYTES = 256 };
     Reader *reader = context;
-    (void)row;
     run = (Range){run.begin * reader->unit, run.end * reader->unit};
     while (run.begin < run.end) {
         Range last = reader->indices;
@@ -244,7 +242,7 @@ static void read_bitmap(Reader *reader, Bitmap bitmap) {
     Descriptor descriptor;
     bool is_sure;
     if (reader->probe->slot.target == TARGET_ADDRESS) {
-        reader->indices = (Range){0};
+        reader->indices = (Range){};
         reader->unit = 1U << reader->watched->probes->unit_shift;
         reader->scale = 1;
         bitmap_each_run(bitmap, visit_pointer_run, reader);

@@ -22,13 +22,13 @@ static inline const Access *predicted_accesses(const Watched *watched) {
     return watched->log->accesses.items + watched->command.first;
 }
 
-// NULL for an access that is not the shader's.
+// Null for an access that is not the shader's.
 static inline const PlanSlot *predicted_slot(const Watched *watched, const Access *access) {
-    return access->slot < watched->plan->slot_count ? &watched->plan->slots[access->slot] : NULL;
+    return access->slot < watched->plan->slot_count ? &watched->plan->slots[access->slot] : nullptr;
 }
 
 // How many separate ranges a batch may have. Each costs some 500 bytes until it has been analysed.
-static inline uint32_t footprint_budget(void) {
+static inline uint32_t footprint_budget() {
     return (uint32_t)settings.observe_mib << 10;
 }
 

@@ -11,14 +11,15 @@ enum {
 };
 
 const Memory *host_memory_of(Device *device, const Access *access) {
-    const Resource *buffer = access->resource & 1 ? NULL : resource_by_id(device, access->resource);
+    const Resource *buffer =
+        access->resource & 1 ? nullptr : resource_by_id(device, access->resource);
     if (!buffer)
-        return NULL;
+        return nullptr;
     lock_acquire(&device->memory_lock);
     const Memory *memory = buffer->memory;
     if (memory && (!(memory->properties & VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT) ||
                    !ranges_overlap(memory->range, access->range)))
-        memory = NULL;
+        memory = nullptr;
     lock_release(&device->memory_lock);
     return memory;
 }

@@ -4,7 +4,7 @@
 
 #include "state/log.h"
 
-// NULL unless the access is to a buffer in memory that the host can map.
+// Null unless the access is to a buffer in memory that the host can map.
 const Memory *host_memory_of(Device *device, const Access *access);
 
 // The time that reads of uncached memory may still take. It grows with the time that passes.

@@ -30,7 +30,7 @@ static void rewrite(void *context, Rewriter *rewriter, const Shader *shader, voi
     Analysis *analysis = (Analysis *)shader->analysis;
     ProbeTable *probes =
         observe_pass(rewriter, analysis->info, has_frail_loops(&device->properties));
-    ProbeTable *none = NULL;
+    ProbeTable *none = nullptr;
     if (!atomic_compare_exchange_strong(&analysis->probes, &none, probes))
         free(probes);
     *twin_data = analysis->probes;
@@ -65,7 +65,7 @@ static uint64_t prepare_dispatch(void *context, CommandBuffer *buffer, const Com
         return 0;
     }
     uint32_t index;
-    Watch *watch = command->shader ? watch_record(buffer, twin_data, &index) : NULL;
+    Watch *watch = command->shader ? watch_record(buffer, twin_data, &index) : nullptr;
     if (!watch)
         return 0;
     watch->skipped = needless_probes(buffer->log, command, twin_data);
@@ -73,18 +73,15 @@ static uint64_t prepare_dispatch(void *context, CommandBuffer *buffer, const Com
     return sizeof(ObserveBlock) + ((const ProbeTable *)twin_data)->window_count * sizeof(Window);
 }
 
-static void fill(void *context, Device *device, const Batch *batch, Run *run) {
-    (void)device;
+static void fill(void *context, Device *, const Batch *batch, Run *run) {
     flights_fill(&((DeviceObserver *)context)->flights, batch, run);
 }
 
-static void record(void *context, Device *device, Run *run, VkCommandBuffer commands, bool is_end) {
-    (void)device;
+static void record(void *context, Device *, Run *run, VkCommandBuffer commands, bool is_end) {
     flights_record(&((DeviceObserver *)context)->flights, run, commands, is_end);
 }
 
-static void collect(void *context, Device *device, const Run *run) {
-    (void)device;
+static void collect(void *context, Device *, const Run *run) {
     flights_collect(&((DeviceObserver *)context)->flights, run);
 }
 
@@ -117,13 +114,13 @@ static void notify(void *context, Device *device, const Notice *notice) {
     }
 }
 
-void observe_start(void) {
+void observe_start() {
     if (settings.access == ACCESS_OBSERVED)
         summary_start();
 }
 
 void observe_request(Device *device, DeviceRequest *request) {
-    DeviceObserver *observer = settings.access == ACCESS_OBSERVED ? NEW(DeviceObserver) : NULL;
+    DeviceObserver *observer = settings.access == ACCESS_OBSERVED ? NEW(DeviceObserver) : nullptr;
     if (!observer)
         return;
     const char *lack = instrument_request_twins(request);
@@ -161,7 +158,7 @@ void observe_attach(Device *device) {
 
 void observe_forget(Device *device) {
     free(device->observer);
-    device->observer = NULL;
+    device->observer = nullptr;
 }
 
 void observe_exit(Device *device) {

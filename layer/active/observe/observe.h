@@ -6,7 +6,7 @@
 #include "state/log.h"
 
 // These do nothing under static tracking.
-void observe_start(void);
+void observe_start();
 void observe_request(Device *device, DeviceRequest *request);
 void observe_attach(Device *device); // Ahead of all other listeners.
 void observe_forget(Device *device); // For a device that could not be created.

@@ -13,8 +13,8 @@ enum { MAX_CHANGES = 64, MAX_RUNS_TRIED = 4096 };
 typedef struct {
     Range range;
     const Memory *memory;
-    uint8_t *before; // NULL until they have been mapped.
-    uint8_t *after;  // NULL unless they had changed when they were unmapped.
+    uint8_t *before; // Null until they have been mapped.
+    uint8_t *after;  // Null unless they had changed when they were unmapped.
 } Shadow;
 
 typedef struct Pending {
@@ -37,7 +37,7 @@ Range first_difference(Range range, const uint8_t *a, const uint8_t *b) {
     uint64_t end = begin;
     while (end < size && a[end] != b[end])
         end++;
-    return begin < size ? (Range){range.begin + begin, range.begin + end} : (Range){0};
+    return begin < size ? (Range){range.begin + begin, range.begin + end} : (Range){};
 }
 
 static int compare_begins(const void *a, const void *b) {
@@ -66,7 +66,7 @@ static uint32_t join_ranges(void *items, uint32_t count, size_t item_bytes) {
 
 static void add_writes(Device *device, Pending *pending, const Log *log) {
     VEC_EACH (command, log->commands) {
-        pending->writes_anywhere |= command->unresolved != NULL;
+        pending->writes_anywhere |= command->unresolved != nullptr;
         for (uint32_t i = 0; command_is_work(command) && i < command->count; i++) {
             const Access *access = &log->accesses.items[command->first + i];
             if (!class_writes(access->access_class))
@@ -97,7 +97,7 @@ static void add_all_buffers(Device *device, Pending *pending) {
         const Resource *buffer = handles_at(&device->buffers, i);
         lock_acquire(&device->memory_lock);
         bool is_readable = buffer && buffer->memory && buffer->usage & readable;
-        Access all = is_readable ? (Access){buffer->range, .resource = buffer->id} : (Access){0};
+        Access all = is_readable ? (Access){buffer->range, .resource = buffer->id} : (Access){};
         lock_release(&device->memory_lock);
         add_read(device, pending, &all);
     }
@@ -127,18 +127,18 @@ static uint64_t size_of(Range range) {
 }
 
 static uint8_t *copy_of(Overwrites *overwrites, const Shadow *shadow) {
-    uint8_t *bytes = overwrites->is_blind ? NULL : mem_resize(NULL, size_of(shadow->range));
+    uint8_t *bytes = overwrites->is_blind ? nullptr : mem_resize(nullptr, size_of(shadow->range));
     if (bytes && mapped_copy(&overwrites->allowance, shadow->memory, shadow->range, bytes))
         return bytes;
     free(bytes);
-    return NULL;
+    return nullptr;
 }
 
 // The copies of all batches in flight may take half as much again as the device's budget.
 static void take_shadow(Overwrites *overwrites, Shadow *shadow) {
     Device *device = overwrites->device;
     lock_acquire(&device->memory_lock);
-    Range mapped = shadow->memory->host_pointer ? shadow->memory->mapped : (Range){0};
+    Range mapped = shadow->memory->host_pointer ? shadow->memory->mapped : (Range){};
     lock_release(&device->memory_lock);
     if (shadow->before || !ranges_overlap(mapped, shadow->range))
         return;
@@ -160,7 +160,7 @@ static void drop_shadow(Overwrites *overwrites, Shadow *shadow) {
     overwrites->copied_bytes -= shadow->before ? size_of(shadow->range) : 0;
     free(shadow->before);
     free(shadow->after);
-    shadow->before = shadow->after = NULL;
+    shadow->before = shadow->after = nullptr;
 }
 
 static int compare_sizes(const void *a, const void *b) {
@@ -177,7 +177,7 @@ static bool is_signalled_by(const Pending *pending, const SemaphoreUse *wait) {
 }
 
 static bool waits_for_host(const Overwrites *overwrites, const SemaphoreUse *wait) {
-    const Pending *last = overwrites->flying ? overwrites->flying->prev : NULL;
+    const Pending *last = overwrites->flying ? overwrites->flying->prev : nullptr;
     return !semaphore_find(wait->semaphore, wait->value) &&
            (!last || last->is_gated || !is_signalled_by(last, wait));
 }
@@ -218,7 +218,7 @@ void overwrites_submit(Overwrites *overwrites, const Batch *batch) {
             break;
         }
     }
-    Pending *pending = batch->logs.count || batch->waits.count ? NEW(Pending) : NULL;
+    Pending *pending = batch->logs.count || batch->waits.count ? NEW(Pending) : nullptr;
     if (!pending)
         return;
     *pending = (Pending){batch, ++overwrites->clock, .is_gated = is_gated(overwrites, batch)};
@@ -250,7 +250,7 @@ void overwrites_execute(Overwrites *overwrites, const Batch *batch, const Log *l
     add_writes(overwrites->device, pending, log);
 }
 
-// The first of the batch's writes that ends after `address`, or NULL.
+// The first of the batch's writes that ends after `address`, or null.
 static const Range *next_write(const Pending *pending, uint64_t address) {
     uint32_t low = 0, high = pending->writes.count;
     while (low < high) {
@@ -260,7 +260,7 @@ static const Range *next_write(const Pending *pending, uint64_t address) {
         else
             high = middle;
     }
-    return low < pending->writes.count ? &pending->writes.items[low] : NULL;
+    return low < pending->writes.count ? &pending->writes.items[low] : nullptr;
 }
 
 // The end of a write that holds `address`, by a batch that was in flight after `since`; else 0.
@@ -300,7 +300,7 @@ static const char *doubt_on(const Device *device, const CommandRef *ref, const A
     if (device->exported.count || device->doubt_position == UINT64_MAX)
         return "the host may have learnt that it finished in a way that the layer does not see";
     if (access->flags & ACCESS_EXACT)
-        return NULL;
+        return nullptr;
     const char *reason = log_unobserved(ref->log, ref->index);
     return reason ? reason : "only bounds of what the dispatch reads are known";
 }
@@ -332,7 +332,7 @@ static void find_changes(const Overwrites *overwrites, const Pending *pending, c
 static bool report(Overwrites *overwrites, const CommandRef *ref, const Access *access,
                    const Changes *changes, Call call) {
     Device *device = overwrites->device;
-    Range part = {0};
+    Range part = {};
     for (const Range *run = changes->runs; run < changes->runs + changes->count; run++) {
         Range read = pattern_next_run(access_pattern(access), MAX(run->begin, access->range.begin));
         read.end = MIN(read.end, MIN(run->end, access->range.end));
@@ -381,7 +381,7 @@ static void compare_shadow(Overwrites *overwrites, Shadow *shadow) {
     shadow->after = copy_of(overwrites, shadow);
     if (shadow->after && !memcmp(shadow->before, shadow->after, size_of(shadow->range))) {
         free(shadow->after);
-        shadow->after = NULL;
+        shadow->after = nullptr;
     }
 }
 
@@ -398,7 +398,7 @@ void overwrites_finish(Overwrites *overwrites, const Batch *batch) {
     if (!pending)
         return;
     VEC_EACH (shadow, pending->shadows) {
-        Changes changes = {0};
+        Changes changes = {};
         compare_shadow(overwrites, shadow);
         if (shadow->after)
             find_changes(overwrites, pending, shadow, &changes);

@@ -62,6 +62,6 @@ void packer_add(Packer *packer, Range run) {
 void packer_flush(Packer *packer) {
     end_run(packer);
     end_series(packer);
-    packer->run = (Range){0};
+    packer->run = (Range){};
     packer->is_coarse = false;
 }

@@ -18,7 +18,7 @@ static Page page_at(const Records *records, uint32_t position) {
 static PageKey window_key(const Owners *owners, uint32_t slot) {
     uint32_t low = 0, high = owners->windows.count;
     if (!high)
-        return (PageKey){0};
+        return (PageKey){};
     while (high - low > 1) {
         uint32_t middle = low + (high - low) / 2;
         *(owners->windows.items[middle].slot <= slot ? &low : &high) = middle;

@@ -23,7 +23,7 @@ void summary_count(Tally tally, uint64_t count) {
 
 void summary_add_fallback(const Shader *shader, const char *reason) {
     uint64_t hash = shader && shader->analysis ? shader->analysis->hash : 0;
-    Fallback *found = NULL;
+    Fallback *found = nullptr;
     summary_count(TALLY_FALLBACK, 1);
     lock_acquire(&lock);
     VEC_EACH (fallback, fallbacks)
@@ -31,9 +31,9 @@ void summary_add_fallback(const Shader *shader, const char *reason) {
     if (found) {
         found->count++;
     } else if (fallbacks.count < MAX_FALLBACKS && VEC_RESERVE(fallbacks, 1)) {
-        const char *name = shader ? shader_name(shader) : NULL;
+        const char *name = shader ? shader_name(shader) : nullptr;
         fallbacks.items[fallbacks.count++] =
-            (Fallback){hash, 1, reason, name ? mem_copy_text(name) : NULL};
+            (Fallback){hash, 1, reason, name ? mem_copy_text(name) : nullptr};
     }
     lock_release(&lock);
 }
@@ -48,7 +48,7 @@ static void write_sections(Json *json) {
     json_open_array(json, "fallbacks");
     lock_acquire(&lock);
     VEC_EACH (fallback, fallbacks) {
-        json_open_object(json, NULL);
+        json_open_object(json, nullptr);
         json_open_object(json, "shader");
         json_text(json, "name", fallback->name);
         if (fallback->hash)
@@ -84,7 +84,7 @@ static void summarize(FILE *file) {
     lock_release(&lock);
 }
 
-static void restart(void) {
+static void restart() {
     lock_init(&lock);
     VEC_EACH (fallback, fallbacks)
         free(fallback->name);
@@ -93,7 +93,7 @@ static void restart(void) {
         tallies[tally] = 0;
 }
 
-void summary_start(void) {
+void summary_start() {
     static const ReportPart part = {
         .write_sections = write_sections, .summarize = summarize, .restart = restart};
     report_add_part(&part);

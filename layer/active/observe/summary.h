@@ -13,7 +13,7 @@ typedef enum {
     TALLY_COUNT
 } Tally;
 
-void summary_start(void);
+void summary_start();
 // May be called under a device's lock, as the second must be. `reason` is static.
 void summary_count(Tally tally, uint64_t count);
 void summary_add_fallback(const Shader *shader, const char *reason);

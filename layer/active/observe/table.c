@@ -41,13 +41,14 @@ static bool create_collector(Tables *tables) {
         .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                   .stage = VK_SHADER_STAGE_COMPUTE_BIT, .pName = "main"},
         .layout = tables->layout};
-    if (!info.layout && vk->CreatePipelineLayout(device, &layout, NULL, &info.layout) != VK_SUCCESS)
+    if (!info.layout &&
+        vk->CreatePipelineLayout(device, &layout, nullptr, &info.layout) != VK_SUCCESS)
         return false;
     tables->layout = info.layout;
-    if (vk->CreateShaderModule(device, &code, NULL, &info.stage.module) != VK_SUCCESS)
+    if (vk->CreateShaderModule(device, &code, nullptr, &info.stage.module) != VK_SUCCESS)
         return false;
-    vk->CreateComputePipelines(device, VK_NULL_HANDLE, 1, &info, NULL, &tables->collector);
-    vk->DestroyShaderModule(device, info.stage.module, NULL);
+    vk->CreateComputePipelines(device, VK_NULL_HANDLE, 1, &info, nullptr, &tables->collector);
+    vk->DestroyShaderModule(device, info.stage.module, nullptr);
     return tables->collector != VK_NULL_HANDLE;
 }
 
@@ -68,9 +69,9 @@ static bool take_memory(Device *device, Table *table, uint64_t share) {
 // The first queue to need one gets half of the budget, and each further one half of that, or less
 // if memory is short.
 static Table *create_table(Tables *tables, const Queue *queue) {
-    Table *table = VEC_RESERVE(tables->each, 1) ? NEW(Table) : NULL;
+    Table *table = VEC_RESERVE(tables->each, 1) ? NEW(Table) : nullptr;
     if (!table)
-        return NULL;
+        return nullptr;
     uint64_t share = settings.observe_mib << 19 >> MIN(tables->each.count, 5);
     share = MAX(share, MIN_SHARE_BYTES);
     while (share >= MIN_SHARE_BYTES && !take_memory(tables->device, table, share))
@@ -81,7 +82,7 @@ static Table *create_table(Tables *tables, const Queue *queue) {
 }
 
 bool visit_begin(Tables *tables, const Queue *queue, Visit *visit) {
-    Table *table = NULL;
+    Table *table = nullptr;
     VEC_EACH (each, tables->each)
         table = (*each)->queue == queue ? *each : table;
     table = table ? table : create_table(tables, queue);
@@ -124,11 +125,11 @@ static void barrier(const DeviceFunctions *vk, VkCommandBuffer commands) {
     const VkPipelineStageFlags stages =
         VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
     const VkAccessFlags writes = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT;
-    VkMemoryBarrier memory = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL, writes,
+    VkMemoryBarrier memory = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, writes,
                               writes | VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT |
                                   VK_ACCESS_HOST_READ_BIT};
     vk->CmdPipelineBarrier(commands, stages, stages | VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &memory, 0,
-                           NULL, 0, NULL);
+                           nullptr, 0, nullptr);
 }
 
 // The ring's cursor stays, once there is one.
@@ -183,8 +184,8 @@ bool visit_end(const Tables *tables, Visit *visit, bool has_run, Records *record
 
 void tables_free(Tables *tables) {
     const DeviceFunctions *vk = &tables->device->next;
-    vk->DestroyPipeline(tables->device->handle, tables->collector, NULL);
-    vk->DestroyPipelineLayout(tables->device->handle, tables->layout, NULL);
+    vk->DestroyPipeline(tables->device->handle, tables->collector, nullptr);
+    vk->DestroyPipelineLayout(tables->device->handle, tables->layout, nullptr);
     VEC_EACH (table, tables->each)
         free(*table);
     VEC_FREE(tables->each);

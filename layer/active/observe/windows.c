@@ -23,7 +23,7 @@ static Range predicted_bytes(const Watched *watched, const Probe *probe, Range b
     }
     hull = is_trusted ? hull : bound;
     return hull.begin < hull.end ? (Range){hull.begin - bound.begin, hull.end - bound.begin}
-                                 : (Range){0};
+                                 : (Range){};
 }
 
 // Shaders compute offsets in 32 bits.
@@ -34,12 +34,12 @@ static Window window_around(Range bytes, uint32_t unit_shift) {
     return (Window){.first = (uint32_t)first, .count = (uint32_t)(end - first)};
 }
 
-// NULL, or why the probe gets none.
+// Null, or why the probe gets none.
 static const char *choose_window(const Watched *watched, Constants *constants, uint32_t index,
                                  Window *window) {
     const Probe *probe = &watched->probes->probes[index];
     Descriptor descriptor;
-    Range bytes = {0};
+    Range bytes = {};
     if (watch_descriptor(watched->device, watched->watch, index, 0, &descriptor) == FOUND_NOTHING)
         return NO_DESCRIPTOR;
     if (descriptor_alive(&descriptor) && !descriptor.resource->is_image)
@@ -50,12 +50,12 @@ static const char *choose_window(const Watched *watched, Constants *constants, u
     if (bytes.end && probe->precision == PRECISION_ELEMENT)
         bytes = (Range){0, 1};
     *window = window_around(bytes, watched->probes->unit_shift);
-    return NULL;
+    return nullptr;
 }
 
 const char *windows_place(const Watched *watched, Constants *constants, Visit *visit,
                           Owners *owners, ObserveBlock *block) {
-    const char *omission = NULL;
+    const char *omission = nullptr;
     for (uint32_t i = 0; i < watched->probes->count; i++) {
         uint32_t number = watched->probes->probes[i].window, slot;
         if (number == NO_WINDOW || watch_skips(watched->watch, i))

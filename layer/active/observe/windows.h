@@ -5,6 +5,6 @@
 #include "active/observe/footprint.h"
 
 // Fills the block's windows, and notes them in `owners`. A probe that is left to the prediction
-// gets no address. Returns NULL, or why that happened to one whose prediction is not exact.
+// gets no address. Returns null, or why that happened to one whose prediction is not exact.
 const char *windows_place(const Watched *watched, Constants *constants, Visit *visit,
                           Owners *owners, ObserveBlock *block);

@@ -13,10 +13,10 @@ static bool is_offered(const Device *device, const char *extension) {
     PFN_vkEnumerateDeviceExtensionProperties enumerate =
         device->instance->next.EnumerateDeviceExtensionProperties;
     uint32_t count = 0;
-    enumerate(device->physical, NULL, &count, NULL);
+    enumerate(device->physical, nullptr, &count, nullptr);
     VkExtensionProperties *offered = NEW_ARRAY(VkExtensionProperties, count);
     bool found = false;
-    if (offered && enumerate(device->physical, NULL, &count, offered) >= 0)
+    if (offered && enumerate(device->physical, nullptr, &count, offered) >= 0)
         while (count-- && !found)
             found = !strcmp(offered[count].extensionName, extension);
     free(offered);
@@ -74,7 +74,7 @@ static Cores read_cores(const Device *device) {
     case VENDOR_ARM:
         return read_arm(device);
     default:
-        return (Cores){0};
+        return (Cores){};
     }
 }
 
@@ -106,8 +106,8 @@ VkResult occupancy_create_pipelines(Device *device, VkPipelineCache cache, uint3
                                     const VkAllocationCallbacks *allocator, VkPipeline *pipelines,
                                     bool *has_statistics) {
     VkComputePipelineCreateInfo *flagged =
-        device->has_statistics ? mem_copy(infos, count * sizeof *infos) : NULL;
-    ChainCopies copies = {0};
+        device->has_statistics ? mem_copy(infos, count * sizeof *infos) : nullptr;
+    ChainCopies copies = {};
     bool is_flagged = flagged;
     for (uint32_t i = 0; flagged && i < count; i++) {
         flagged[i].flags |= VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR;
@@ -117,7 +117,7 @@ VkResult occupancy_create_pipelines(Device *device, VkPipelineCache cache, uint3
             chain_edit(&copies, &flagged[i], VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO);
         if (flags)
             flags->flags |= VK_PIPELINE_CREATE_2_CAPTURE_STATISTICS_BIT_KHR;
-        is_flagged &= flags != NULL;
+        is_flagged &= flags != nullptr;
     }
     VkResult result = device->next.CreateComputePipelines(
         device->handle, cache, count, is_flagged ? flagged : infos, allocator, pipelines);
@@ -142,7 +142,7 @@ static double value_of(const VkPipelineExecutableStatisticKHR *statistic) {
 
 void occupancy_read_pipeline(Device *device, VkPipeline handle) {
     const Pipeline *pipeline = FIND(device->pipelines, handle);
-    const Shader *shader = pipeline ? pipeline->shaders[STAGE_COMPUTE] : NULL;
+    const Shader *shader = pipeline ? pipeline->shaders[STAGE_COMPUTE] : nullptr;
     if (!shader || !shader->analysis)
         return;
     VkPipelineInfoKHR whole = {VK_STRUCTURE_TYPE_PIPELINE_INFO_KHR, .pipeline = handle};

@@ -10,7 +10,7 @@ static void *keep(Additions *additions, void *block) {
     if (block && VEC_PUSH(additions->blocks, block))
         return block;
     free(block);
-    return NULL;
+    return nullptr;
 }
 
 // The additions to one batch.
@@ -77,7 +77,7 @@ static bool add_to_batch2(Additions *additions, Run run, void *batch) {
     if (!buffers)
         return false;
     for (uint32_t i = 0; i < run.count; i++) {
-        buffers[run.first[i].position + i].pNext = NULL;
+        buffers[run.first[i].position + i].pNext = nullptr;
         buffers[run.first[i].position + i].commandBuffer = run.first[i].handle;
     }
     info->pCommandBufferInfos = buffers;
@@ -90,9 +90,9 @@ static const void *apply(Additions *additions, const void *infos, uint32_t count
     if (!additions->each.count)
         return infos;
     char *copy = keep(additions, mem_copy(infos, count * bytes));
-    for (Run run = {0}; next_run(additions, &run);)
+    for (Run run = {}; next_run(additions, &run);)
         if (!copy || !add(additions, run, copy + run.first->batch * bytes))
-            tally_not_cured(OBSTACLE_SUBMISSION, NULL, NULL);
+            tally_not_cured(OBSTACLE_SUBMISSION, nullptr, nullptr);
     return copy ? copy : infos;
 }
 

@@ -7,16 +7,16 @@
 #include "state/describe.h"
 #include "state/replay.h"
 
-#define NO_CAUSE UINT32_MAX
+constexpr uint32_t NO_CAUSE = UINT32_MAX;
 
 static const Recording *recording_of(Device *device, const Log *log) {
     const CommandBuffer *buffer = command_buffer_find(device, log->handle);
-    return buffer ? buffer->recording : NULL;
+    return buffer ? buffer->recording : nullptr;
 }
 
 bool boundaries_begin(Boundaries *boundaries, const Batch *batch) {
     while (boundaries->queues.count <= batch->queue->number)
-        if (!VEC_PUSH(boundaries->queues, (QueueHistory){0}))
+        if (!VEC_PUSH(boundaries->queues, (QueueHistory){}))
             return false;
     QueueHistory *history = &boundaries->queues.items[batch->queue->number];
     boundaries->each.count = boundaries->started = 0;
@@ -153,7 +153,7 @@ static void start_execution(Boundaries *boundaries, const Execution *execution) 
     Boundary *boundary = &boundaries->each.items[index];
     boundary->first_position = execution->first_position;
     boundaries->edits =
-        boundary->recording ? recording_edits(boundary->recording, 0) : (EditCursor){0};
+        boundary->recording ? recording_edits(boundary->recording, 0) : (EditCursor){};
     boundaries->last_barrier = 0;
     if (UNLIKELY(is_blind(boundaries) || !boundary->recording)) {
         require_blindly(boundaries, index, REASON_LIMIT);
@@ -177,14 +177,14 @@ void boundaries_end(Boundaries *boundaries) {
             pass_execution(history_of(boundaries), &boundaries->each.items[i]);
         }
     }
-    boundaries->batch = NULL;
+    boundaries->batch = nullptr;
 }
 
 // A barrier can pass a semaphore's wait on to stages that the wait left out.
 static bool has_reached(const Queue *queue, const Use *use) {
     const Timeline *timeline = queue->timeline;
     return use->timeline == timeline->index ||
-           use_covered(NULL, use, timeline->all, timeline_row(timeline, ROW_SOME_STAGE),
+           use_covered(nullptr, use, timeline->all, timeline_row(timeline, ROW_SOME_STAGE),
                        timeline->all->lane_count);
 }
 

@@ -13,7 +13,7 @@
 // The place ahead of one command buffer of a batch.
 typedef struct {
     const Log *log;
-    const Recording *recording; // NULL if memory ran out.
+    const Recording *recording; // Null if memory ran out.
     uint64_t first_position;
     bool needs_barrier;
     bool restores; // It stands for one of the application's that was held back.

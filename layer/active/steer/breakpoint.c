@@ -24,7 +24,7 @@ static bool races(Breakpoint *breakpoint, const Log *log, uint32_t index) {
     if (breakpoint->recording != recording)
         model_restart(&breakpoint->model);
     breakpoint->recording = recording;
-    model_catch_up(&breakpoint->model, log, index, &(Edits){0});
+    model_catch_up(&breakpoint->model, log, index, &(Edits){});
     Conflict conflict = model_probe(&breakpoint->model, log, index, false);
     return conflict.races && conflict.reason == REASON_RACE;
 }

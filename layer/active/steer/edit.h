@@ -21,7 +21,7 @@ typedef enum {
 } EditKind;
 
 typedef struct {
-    const Scope *scope; // NULL for EDIT_HELD.
+    const Scope *scope; // Null for EDIT_HELD.
     uint32_t command;   // May be the one past the end.
     // Of an insertion.
     uint32_t cause; // The command that needs it.
@@ -42,9 +42,9 @@ typedef struct {
     uint32_t offset; // Of the commands' indices in the log that is being read.
 } EditCursor;
 
-// The next edit at or ahead of command `index`, or NULL.
+// The next edit at or ahead of command `index`, or null.
 static inline const Edit *edit_next(EditCursor *cursor, uint32_t index) {
     return cursor->next != cursor->end && cursor->next->command + cursor->offset <= index
                ? cursor->next++
-               : NULL;
+               : nullptr;
 }

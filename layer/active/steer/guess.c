@@ -4,7 +4,7 @@
 
 #define CLASSES_FROM(first, last) (BIT(CLASS_##last) * 2 - BIT(CLASS_##first))
 
-ClassMask guess_draws(void) {
+ClassMask guess_draws() {
     return CLASSES_FROM(VERTEX_UNIFORM, CONDITION);
 }
 
@@ -38,7 +38,7 @@ ClassMask guess_late(const Log *log, uint32_t index) {
 
 const Access *guess_accesses(const Log *log, const Command *command, ClassMask guesses,
                              bool ordered_atomics, Accesses *scratch, uint32_t *count) {
-    const Access *known = command->count ? log->accesses.items + command->first : NULL;
+    const Access *known = command->count ? log->accesses.items + command->first : nullptr;
     bool has_atomics = false;
     for (uint32_t i = 0; ordered_atomics && i < command->count; i++)
         has_atomics |= known[i].flags & ACCESS_ATOMIC;

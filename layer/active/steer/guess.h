@@ -4,7 +4,7 @@
 #include "active/steer/edit.h"
 #include "state/log.h"
 
-#define ALL_CLASSES (BIT(CLASS_COUNT) - 1)
+constexpr ClassMask ALL_CLASSES = BIT(CLASS_COUNT) - 1;
 
 typedef VEC(Access) Accesses;
 
@@ -13,7 +13,7 @@ ClassMask guess_unresolved(const Command *command);
 // For the descriptors that the command gets at submission.
 ClassMask guess_late(const Log *log, uint32_t index);
 // For the draws of a render pass that is about to begin.
-ClassMask guess_draws(void);
+ClassMask guess_draws();
 
 // The command's accesses and the guesses, in `scratch` if there are any. With `ordered_atomics`,
 // atomics conflict with each other: they do not race, but their order can change a result.

@@ -131,7 +131,7 @@ Lookback lookback(const Queue *queue, QueueHistory *history, const Boundary *bou
     const Log *log = boundary->log;
     drop_settled(queue->timeline, history);
     if (LIKELY(!history->unresolved_classes && !recording->has_guesses && !recording->has_held))
-        return (Lookback){0};
+        return (Lookback){};
     Walk walk = {queue, history, scratch, history->cover};
     EditCursor edits = recording_edits(recording, 0);
     uint64_t start = boundary->first_position;
@@ -153,5 +153,5 @@ Lookback lookback(const Queue *queue, QueueHistory *history, const Boundary *bou
         if (walk.found)
             return (Lookback){true, walk.is_overtaking, i};
     }
-    return (Lookback){0};
+    return (Lookback){};
 }

@@ -65,7 +65,7 @@ static inline const Access *accesses_of(Model *model, const Log *log, uint32_t i
     const Command *command = &log->commands.items[index];
     if (LIKELY(!needs_guess(command) && !ordered_atomics)) {
         *count = command->count;
-        return *count ? log->accesses.items + command->first : NULL;
+        return *count ? log->accesses.items + command->first : nullptr;
     }
     model->guess_reason = guess_reason(command);
     return guess_accesses(log, command, guess_unresolved(command) | guess_late(log, index),
@@ -75,7 +75,7 @@ static inline const Access *accesses_of(Model *model, const Log *log, uint32_t i
 Conflict model_probe(Model *model, const Log *log, uint32_t index, bool ordered_atomics) {
     uint32_t count;
     const Access *accesses = accesses_of(model, log, index, ordered_atomics, &count);
-    model->conflict = (Conflict){0};
+    model->conflict = (Conflict){};
     model->watched_through = UINT64_MAX;
     model->command = index;
     engine_probe(&model->engine, model->timeline, accesses, count);
@@ -90,25 +90,25 @@ static EventState *find_event(Model *model, const Event *event, bool adds) {
             return &known->state;
     return adds && model->events.count < MAX_EVENTS && VEC_PUSH(model->events, (ModelEvent){event})
                ? &model->events.items[model->events.count - 1].state
-               : NULL;
+               : nullptr;
 }
 
 static void play_synchronization(Model *model, const Log *log, const Command *command) {
     const EventState *states[MAX_EVENTS];
     uint32_t count = 0;
-    const EventData *data = command->kind == COMMAND_BARRIER ? NULL : log_payload(log, command);
+    const EventData *data = command->kind == COMMAND_BARRIER ? nullptr : log_payload(log, command);
     for (uint32_t i = 0; data && i < data->count && count < MAX_EVENTS; i++) {
         EventState *state = find_event(model, data->events[i], command->kind == COMMAND_SET_EVENT);
         if (state && command->kind == COMMAND_SET_EVENT)
             engine_set_event(&model->engine, model->timeline, state, data->stages);
         else if (state && command->kind == COMMAND_RESET_EVENT)
-            state->timeline = NULL;
+            state->timeline = nullptr;
         else if (state)
             states[count++] = state;
     }
     if (command->count)
         engine_barrier(&model->engine, model->timeline, log->dependencies.items + command->first,
-                       command->count, data ? states : NULL, count, 0);
+                       command->count, data ? states : nullptr, count, 0);
 }
 
 static void probe_draws(Model *model, const Log *log) {
@@ -137,7 +137,7 @@ static void play_work(Model *model, const Log *log, uint32_t index, bool guesses
 // Conflicts count only with work up to the position `watched`.
 static void play(Model *model, const Log *log, uint32_t first, uint32_t end, EditCursor edits,
                  uint64_t watched, bool guesses_draws) {
-    model->conflict = (Conflict){0};
+    model->conflict = (Conflict){};
     for (uint32_t i = first; i <= end; i++) {
         bool is_held = false;
         for (const Edit *edit; (edit = edit_next(&edits, i));) {
@@ -147,8 +147,8 @@ static void play(Model *model, const Log *log, uint32_t first, uint32_t end, Edi
             if (edit->scope == insert_scope(WIDTH_FULL) && !model->conflict.races)
                 engine_clear(&model->engine);
             else if (edit->scope)
-                engine_barrier(&model->engine, model->timeline, &(Dependency){edit->scope}, 1, NULL,
-                               0, 0);
+                engine_barrier(&model->engine, model->timeline, &(Dependency){edit->scope}, 1,
+                               nullptr, 0, 0);
         }
         if (is_held || i == end)
             continue;
@@ -166,7 +166,7 @@ static void play(Model *model, const Log *log, uint32_t first, uint32_t end, Edi
 }
 
 void model_catch_up(Model *model, const Log *log, uint32_t end, const Edits *edits) {
-    EditCursor unseen = {0};
+    EditCursor unseen = {};
     if (edits->count)
         unseen = (EditCursor){edits->items + model->played_edits, edits->items + edits->count};
     model->played_edits = edits->count;
@@ -182,7 +182,7 @@ Conflict model_play(Model *model, const Log *log, uint32_t first, EditCursor edi
 void model_undo_and_order_all(Model *model) {
     VEC_EACH (event, model->events)
         if (event->state.position > model->watched_through)
-            event->state.timeline = NULL;
+            event->state.timeline = nullptr;
     engine_clear(&model->engine);
 }
 

@@ -11,7 +11,7 @@ void recording_free(Recording *recording) {
 }
 
 uint64_t recording_dispatch_number(const Recording *recording, const Log *log, uint32_t index) {
-    Numbering last = {0};
+    Numbering last = {};
     VEC_EACH (each, recording->numberings)
         last = each->command <= index ? *each : last;
     for (; last.command < index; last.command++)
@@ -30,7 +30,7 @@ void steer_begin(CommandBuffer *buffer) {
     recording->owes_barrier = recording->holds = false;
     recording->was_in_pass = buffer->command_flags & COMMAND_IN_RENDER_PASS;
     recording->classes = recording->raced_classes = 0;
-    recording->arrival = (Arrival){0};
+    recording->arrival = (Arrival){};
     recording->next_number = UINT64_MAX;
     window_restart(&recording->window);
     if (settings.mode != MODE_SERIALIZE)
@@ -46,7 +46,7 @@ static bool is_open_ahead_of(const Log *log, uint32_t index) {
 }
 
 // Without memory no conflict can be ruled out, so all is kept apart.
-static bool serializes(void) {
+static bool serializes() {
     return settings.mode == MODE_SERIALIZE || UNLIKELY(mem_failure_count());
 }
 
@@ -65,7 +65,7 @@ static void restore_in_full(CommandBuffer *buffer, uint32_t index) {
     Recording *recording = buffer->recording;
     recording->held = insert_scope(WIDTH_FULL)->masks;
     recording->holds = recording->holds_only_legacy = true;
-    recording->arrival = (Arrival){0};
+    recording->arrival = (Arrival){};
     restore(buffer, index);
 }
 
@@ -77,7 +77,7 @@ static bool hold(CommandBuffer *buffer, uint32_t index) {
         !VEC_PUSH(recording->edits, (Edit){.command = index, .kind = EDIT_HELD}))
         return false;
     if (!recording->holds) {
-        recording->held = (Masks){0};
+        recording->held = (Masks){};
         recording->holds = recording->holds_only_legacy = recording->has_held = true;
     }
     recording->holds_only_legacy &= !!(barrier->flags & COMMAND_LEGACY);
@@ -86,7 +86,8 @@ static bool hold(CommandBuffer *buffer, uint32_t index) {
 }
 
 // Inlined and logged first: a copy of the edit would stall on all that the driver has just stored.
-static ALWAYS_INLINE void insert(CommandBuffer *buffer, Edit edit, const Conflict *conflict) {
+[[gnu::always_inline]] static inline void insert(CommandBuffer *buffer, Edit edit,
+                                                 const Conflict *conflict) {
     edit.scope = insert_scope(edit.width);
     edit.cause = conflict->command;
     edit.reason = conflict->reason;
@@ -169,7 +170,7 @@ static void steer_synchronization(CommandBuffer *buffer, const Command *command)
     for (uint32_t i = 0; i < command->count; i++) {
         const Dependency *entry = &buffer->log->dependencies.items[command->first + i];
         bool is_global = command->kind == COMMAND_BARRIER && !(entry->flags & DEPENDENCY_RANGED);
-        window_add_barrier(&buffer->recording->window, is_global ? entry->scope : NULL);
+        window_add_barrier(&buffer->recording->window, is_global ? entry->scope : nullptr);
     }
 }
 
@@ -178,7 +179,7 @@ static void steer_synchronization(CommandBuffer *buffer, const Command *command)
 static void steer_group(CommandBuffer *buffer, uint32_t first, const EditCursor *edits) {
     Recording *recording = buffer->recording;
     Model *model = caught_up(buffer, first);
-    EditCursor inner = edits ? *edits : (EditCursor){0};
+    EditCursor inner = edits ? *edits : (EditCursor){};
     Conflict conflict = model_play(model, buffer->log, first, inner, is_in_pass(buffer));
     if (is_open_ahead_of(buffer->log, first)) {
         consider_lost_history(model, &conflict, first);
@@ -211,7 +212,7 @@ typedef struct {
 } Touches;
 
 static Touches note_touches(Recording *recording, const Log *log, uint32_t first) {
-    Touches work = {0};
+    Touches work = {};
     for (uint32_t i = first; i < log->commands.count; i++) {
         const Command *command = &log->commands.items[i];
         bool touches = touches_memory(log, command);
@@ -297,7 +298,7 @@ bool steer_call(CommandBuffer *buffer, uint32_t first, uint64_t dispatch_number)
     if (is_alone && !touches_memory(log, command))
         steer_synchronization(buffer, command);
     else
-        steer_group(buffer, first, NULL);
+        steer_group(buffer, first, nullptr);
     return true;
 }
 
@@ -329,7 +330,7 @@ static void take_over(Recording *recording, const Recording *inner, uint32_t fir
 
 void steer_secondary(CommandBuffer *buffer, uint32_t first, const CommandBuffer *secondary) {
     Recording *recording = buffer->recording;
-    const Recording *inner = secondary ? secondary->recording : NULL;
+    const Recording *inner = secondary ? secondary->recording : nullptr;
     if (admit(buffer, first) && inner) {
         if (recording->holds && !may_overtake_held(buffer, first, inner))
             restore(buffer, first);

@@ -37,5 +37,5 @@ uint64_t recording_dispatch_number(const Recording *recording, const Log *log, u
 
 static inline EditCursor recording_edits(const Recording *recording, uint32_t offset) {
     const Edit *first = recording->edits.items;
-    return (EditCursor){first, first ? first + recording->edits.count : NULL, offset};
+    return (EditCursor){first, first ? first + recording->edits.count : nullptr, offset};
 }

@@ -13,7 +13,7 @@ typedef struct {
 
 typedef VEC(SpacerPool) Spacers;
 
-// It may be submitted any number of times at once. NULL if it could not be made.
+// It may be submitted any number of times at once. Null if it could not be made.
 VkCommandBuffer spacers_get(Spacers *spacers, const Queue *queue, bool is_protected,
                             BarrierWidth width);
 void spacers_free(Spacers *spacers, const Device *device);

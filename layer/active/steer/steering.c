@@ -4,7 +4,7 @@
 #include "active/steer/recording.h"
 #include "active/steer/tally.h"
 
-void steer_start(void) {
+void steer_start() {
     tally_start();
 }
 
@@ -18,13 +18,13 @@ static void notify(void *context, Device *device, const Notice *notice) {
         spacers_free(&steering->spacers, device);
         boundaries_free(&steering->boundaries);
         free(steering);
-        device->steering = NULL;
+        device->steering = nullptr;
     }
 }
 
 void steer_attach(Device *device) {
     breakpoint_attach(device);
-    Steering *steering = steer_is_on() ? NEW(Steering) : NULL;
+    Steering *steering = steer_is_on() ? NEW(Steering) : nullptr;
     if (!steering || !VEC_PUSH(device->listeners, (Listener){notify, steering})) {
         free(steering);
         return;
@@ -54,7 +54,7 @@ static bool add(const Outgoing *outgoing, uint32_t position, BarrierWidth width)
     bool added = spacer &&
                  VEC_PUSH(outgoing->additions->each, (Addition){outgoing->index, position, spacer});
     if (!added)
-        tally_not_cured(OBSTACLE_SUBMISSION, NULL, NULL);
+        tally_not_cured(OBSTACLE_SUBMISSION, nullptr, nullptr);
     return added;
 }
 
@@ -84,15 +84,15 @@ static void add_barriers(const Outgoing *outgoing, Boundaries *all, uint32_t cou
 
 static VkCommandBuffer take_host_barrier(Device *device, const Queue *queue) {
     Steering *steering = device->steering;
-    VkCommandBuffer spacer = NULL;
+    VkCommandBuffer spacer = nullptr;
     lock_acquire(&device->lock);
     QueueHistory *history = queue->number < steering->boundaries.queues.count
                                 ? &steering->boundaries.queues.items[queue->number]
-                                : NULL;
+                                : nullptr;
     if (history && history->hidden_from_host) {
         history->hidden_from_host = 0;
         if (!(spacer = spacers_get(&steering->spacers, queue, false, WIDTH_HOST)))
-            tally_not_cured(OBSTACLE_SUBMISSION, NULL, NULL);
+            tally_not_cured(OBSTACLE_SUBMISSION, nullptr, nullptr);
     }
     lock_release(&device->lock);
     return spacer;
@@ -107,14 +107,14 @@ static void show_results(Device *device, Queue *queue) {
     if (spacer && device->next.QueueSubmit(queue->handle, 1, &info, VK_NULL_HANDLE) == VK_SUCCESS)
         tally_host_barrier();
     else if (spacer)
-        tally_not_cured(OBSTACLE_SUBMISSION, NULL, NULL);
+        tally_not_cured(OBSTACLE_SUBMISSION, nullptr, nullptr);
     if (queue->is_internally_synchronized)
         lock_release(&queue->submit_lock);
 }
 
 static Queue *queue_by_number(Device *device, uint32_t number) {
     lock_acquire(&device->lock);
-    Queue *queue = number < device->queue_list.count ? device->queue_list.items[number] : NULL;
+    Queue *queue = number < device->queue_list.count ? device->queue_list.items[number] : nullptr;
     lock_release(&device->lock);
     return queue;
 }
@@ -127,11 +127,11 @@ void steer_show_results(Device *device, VkQueue handle) {
 }
 
 void steer_batch(Batch *batch, uint32_t index, uint32_t count, Additions *additions) {
-    Device *device = batch ? batch->queue->device : NULL;
-    Boundaries *boundaries = device && device->steering ? &device->steering->boundaries : NULL;
+    Device *device = batch ? batch->queue->device : nullptr;
+    Boundaries *boundaries = device && device->steering ? &device->steering->boundaries : nullptr;
     if (!boundaries || !boundaries_begin(boundaries, batch)) {
         if (count)
-            tally_not_cured(OBSTACLE_SUBMISSION, NULL, NULL);
+            tally_not_cured(OBSTACLE_SUBMISSION, nullptr, nullptr);
         batch_submit(batch);
         return;
     }

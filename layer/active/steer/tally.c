@@ -52,7 +52,7 @@ static Lock lock = LOCK_INITIALIZER; // Taken after a device's.
 static Tally tally;
 
 static uint64_t key_of(const Command *command, uint64_t detail) {
-    const Shader *shader = command ? command_shader(command) : NULL;
+    const Shader *shader = command ? command_shader(command) : nullptr;
     uint64_t key = hash_mix(detail + 1, shader && shader->analysis ? shader->analysis->hash : 0);
     return command ? hash_mix(hash_mix(key, command->site), (uintptr_t)command->name) : key;
 }
@@ -64,16 +64,17 @@ static Entry *count(Entry **table, const Command *command, uint64_t detail, Memo
     HASH_FIND_BYHASHVALUE(hh, *table, &key, sizeof key, (unsigned)key, entry);
     if (LIKELY(entry)) {
         entry->count++;
-        return NULL;
+        return nullptr;
     }
     if (HASH_COUNT(*table) >= MAX_ENTRIES || !(entry = NEW(Entry)))
-        return NULL;
-    *entry = (Entry){key, 1, command ? command->name : NULL, .site = command ? command->site : 0};
+        return nullptr;
+    *entry =
+        (Entry){key, 1, command ? command->name : nullptr, .site = command ? command->site : 0};
     HASH_ADD_BYHASHVALUE(hh, *table, key, sizeof key, (unsigned)key, entry);
     if (entry->hh.tbl)
-        return memory_file_open(members) ? entry : NULL;
+        return memory_file_open(members) ? entry : nullptr;
     free(entry);
-    return NULL;
+    return nullptr;
 }
 
 static void finish_entry(Entry *entry, MemoryFile *members, Json *json, Explanation why,
@@ -133,7 +134,7 @@ void tally_boundary(const Batch *batch, const Boundary *place, const Boundary *c
     lock_release(&lock);
 }
 
-void tally_host_barrier(void) {
+void tally_host_barrier() {
     lock_acquire(&lock);
     tally.host_count++;
     lock_release(&lock);
@@ -146,7 +147,7 @@ void tally_not_cured(Obstacle obstacle, Device *device, const CommandRef *comman
     lock_acquire(&lock);
     tally.not_cured_count++;
     Entry *entry =
-        count(&tally.not_cured, command ? command_of(command) : NULL, obstacle, &members);
+        count(&tally.not_cured, command ? command_of(command) : nullptr, obstacle, &members);
     if (entry)
         finish_entry(entry, &members, &(Json){members.file}, OBSTACLES[obstacle], device, command);
     lock_release(&lock);
@@ -163,7 +164,7 @@ static void write_entries(Json *json, const char *key, const Entry *entry) {
     for (; entry; entry = entry->hh.next) {
         if (!entry->members)
             continue;
-        json_open_object(json, NULL);
+        json_open_object(json, nullptr);
         json_uint(json, "count", entry->count);
         fprintf(json->file, ",%s", entry->members);
         json_close_object(json);
@@ -214,15 +215,14 @@ static void summarize(FILE *file) {
     lock_release(&lock);
 }
 
-static void restart(void) {
-    static Tally parents; // Still reachable, for leak checkers.
+static void restart() {
+    [[maybe_unused]] static Tally parents; // Still reachable, for leak checkers.
     parents = tally;
-    (void)parents;
-    tally = (Tally){0};
+    tally = (Tally){};
     lock_init(&lock);
 }
 
-void tally_start(void) {
+void tally_start() {
     static const ReportPart PART = {.write_totals = write_totals,
                                     .write_sections = write_sections,
                                     .summarize = summarize,

@@ -12,12 +12,12 @@ typedef enum {
     OBSTACLE_COUNT
 } Obstacle;
 
-void tally_start(void);
+void tally_start();
 
 // Under the device's lock.
 void tally_execution(const Batch *batch, const Log *log, const Recording *recording);
 // `cause` is the boundary ahead of the command buffer that needs the barrier.
 void tally_boundary(const Batch *batch, const Boundary *place, const Boundary *cause);
-void tally_host_barrier(void);
-// `device` and `command` may both be NULL, and no lock is needed then.
+void tally_host_barrier();
+// `device` and `command` may both be null, and no lock is needed then.
 void tally_not_cured(Obstacle obstacle, Device *device, const CommandRef *command);

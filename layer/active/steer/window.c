@@ -36,8 +36,9 @@ static inline bool conflict_where_they_meet(const Access *earlier, const Access 
 }
 
 // Adds the classes that `access` conflicts with. False if there are too many to look at.
-static ALWAYS_INLINE bool scan(const WindowSide *side, const Access *all, const Access *access,
-                               bool is_overtaking, ClassMask *classes) {
+[[gnu::always_inline]] static inline bool scan(const WindowSide *side, const Access *all,
+                                               const Access *access, bool is_overtaking,
+                                               ClassMask *classes) {
     if (!ranges_overlap(side->hull, access->range))
         return true;
     if (UNLIKELY(side->count > WINDOW_ENTRIES))
@@ -77,7 +78,7 @@ bool window_probe(const Window *window, const Work *work, bool is_overtaking, Co
     }
     *conflict =
         classes ? (Conflict){true, true, reason, work->index, classes | work->known | work->guessed}
-                : (Conflict){0};
+                : (Conflict){};
     return true;
 }
 

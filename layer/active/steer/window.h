@@ -52,7 +52,7 @@ void window_restart(Window *window);
 // write that no barrier names.
 bool window_probe(const Window *window, const Work *work, bool is_overtaking, Conflict *conflict);
 void window_add_work(Window *window, const Work *work);
-// `scope` is NULL for a barrier that is not global, and for a wait for events.
+// `scope` is null for a barrier that is not global, and for a wait for events.
 void window_add_barrier(Window *window, const Scope *scope);
 // For commands that it is not told of one by one.
 void window_add_unknown(Window *window);

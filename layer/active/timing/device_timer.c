@@ -27,7 +27,7 @@ static bool note_log(Timer *timer, Notes *notes, const Log *log) {
         notes->commands.items[notes->commands.count++] =
             (CommandNote){command->kind == COMMAND_DISPATCH
                               ? figures_of_shader(timer->figures, command_shader(command))
-                              : NULL,
+                              : nullptr,
                           .kind = command->kind};
     return VEC_PUSH(notes->starts, notes->commands.count);
 }
@@ -65,11 +65,10 @@ static bool is_left_out(Timer *timer, const Batch *batch) {
            hash_mix(hash_mix(0, timer->small_copy_count), 0) % SMALL_COPIES_PER_SAMPLE;
 }
 
-static void take_notes(void *context, Device *device, const Batch *batch, Run *run) {
+static void take_notes(void *context, Device *, const Batch *batch, Run *run) {
     Timer *timer = context;
-    (void)device;
     run->has_stamps = timer->figures && audit_in_window(batch) && !is_left_out(timer, batch);
-    Notes *notes = run->has_stamps ? NEW(Notes) : NULL;
+    Notes *notes = run->has_stamps ? NEW(Notes) : nullptr;
     if (!notes)
         return;
     uint32_t end = run->first_execution + run->execution_count;
@@ -117,11 +116,10 @@ void device_timer_notify(Timer *timer, const Notice *notice) {
     }
 }
 
-static void collect(void *context, Device *device, const Run *run) {
+static void collect(void *context, Device *, const Run *run) {
     Timer *timer = context;
     Notes *notes = run->user;
     QueueTimer *queue = timer_queue(timer, run->queue->number);
-    (void)device;
     if (queue && !notes)
         queue->start_ns = 0;
     if (!notes)
@@ -131,10 +129,9 @@ static void collect(void *context, Device *device, const Run *run) {
     notes_free(notes);
 }
 
-static void rewrite(void *context, Rewriter *rewriter, const Shader *shader, void **twin_data) {
+static void rewrite(void *context, Rewriter *rewriter, const Shader *shader, void **) {
     const Device *device = ((const Timer *)context)->device;
     const VkPhysicalDeviceProperties *properties = &device->properties;
-    (void)twin_data;
     // A software driver gives each thread a range of workgroups, so any may be the first or last.
     bool is_software = properties->deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
     uint32_t subgroup_size = shader->required_subgroup_size  ? shader->required_subgroup_size
@@ -145,9 +142,8 @@ static void rewrite(void *context, Rewriter *rewriter, const Shader *shader, voi
                                                     MAX(properties->limits.timestampPeriod, 1))});
 }
 
-static uint64_t prepare_dispatch(void *context, CommandBuffer *buffer, const Command *command,
-                                 void *twin_data, uint64_t *cookie) {
-    (void)context, (void)buffer, (void)command, (void)twin_data;
+static uint64_t prepare_dispatch(void *, CommandBuffer *, const Command *, void *,
+                                 uint64_t *cookie) {
     *cookie = 0;
     return sizeof(ClockBlock);
 }
@@ -159,7 +155,7 @@ bool device_timer_attach(Timer *timer) {
     timer->timebase.ns_per_tick = timer->device->properties.limits.timestampPeriod;
     return instrument_attach(
         timer->device, &(InstrumentClient){timer, BUDGET_BYTES, STAMPS[timer->method],
-                                           timer->method == TIMING_CLOCK ? rewrite : NULL,
+                                           timer->method == TIMING_CLOCK ? rewrite : nullptr,
                                            .prepare_dispatch = prepare_dispatch, .fill = take_notes,
                                            .fills_nothing = true, .collect = collect});
 }

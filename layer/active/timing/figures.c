@@ -32,18 +32,18 @@ const char *timing_method_name(TimingMethod method) {
     return METHODS[method].name;
 }
 
-void figures_lock(void) {
+void figures_lock() {
     lock_acquire(&lock);
 }
 
-void figures_unlock(void) {
+void figures_unlock() {
     lock_release(&lock);
 }
 
 // The parent's devices still point to the old figures, which another thread may have been editing.
-void figures_restart(void) {
+void figures_restart() {
     lock_init(&lock);
-    all_figures = NULL;
+    all_figures = nullptr;
 }
 
 Figures *figures_of(const Device *device, TimingMethod method, const char *refusal) {
@@ -54,7 +54,7 @@ Figures *figures_of(const Device *device, TimingMethod method, const char *refus
             !strcmp(figures->device_name, properties->deviceName))
             return figures;
     if (!(figures = NEW(Figures)))
-        return NULL;
+        return nullptr;
     bool on_host = method == TIMING_HOST;
     *figures = (Figures){.is_software = properties->deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU,
                          .method = method,
@@ -86,9 +86,9 @@ ShaderFigures *figures_of_shader(Figures *figures, const Shader *shader) {
     HASH_ADD_BYHASHVALUE(hh, figures->shaders, hash, sizeof hash, (unsigned)hash, found);
     if (!found->hh.tbl) {
         free(found);
-        return NULL;
+        return nullptr;
     }
-    found->name = hash ? mem_copy_text(shader_name(shader)) : NULL;
+    found->name = hash ? mem_copy_text(shader_name(shader)) : nullptr;
     return found;
 }
 
@@ -155,7 +155,7 @@ static void write_dispatches(Json *json, Figures *figures) {
     json_uint(json, "timed_dispatches", figures->timed_dispatches);
     json_open_array(json, "untimed_dispatches");
     VEC_EACH (untimed, figures->untimed) {
-        json_open_object(json, NULL);
+        json_open_object(json, nullptr);
         json_text(json, "reason", untimed->reason);
         json_uint(json, "count", untimed->count);
         json_close_object(json);
@@ -170,7 +170,7 @@ static void write_dispatches(Json *json, Figures *figures) {
     for (const ShaderFigures *shader = figures->shaders; shader; shader = shader->hh.next) {
         if (!shader->duration.kept.count)
             continue;
-        json_open_object(json, NULL);
+        json_open_object(json, nullptr);
         json_text(json, "name", shader->name);
         if (shader->hash)
             json_hex(json, "hash", shader->hash);
@@ -195,7 +195,7 @@ static uint64_t unseen_submissions(const Figures *figures) {
 }
 
 static void write_device(Json *json, Figures *figures) {
-    json_open_object(json, NULL);
+    json_open_object(json, nullptr);
     json_text(json, "name", figures->device_name);
     write_method(json, figures);
     write_clock(json, figures);

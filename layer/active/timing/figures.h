@@ -43,10 +43,10 @@ typedef struct Figures {
     struct Figures *next;
 } Figures;
 
-void figures_lock(void);
-void figures_unlock(void);
+void figures_lock();
+void figures_unlock();
 
-// These need the lock, and give NULL if memory ran out.
+// These need the lock, and give null if memory ran out.
 Figures *figures_of(const Device *device, TimingMethod method, const char *refusal);
 ShaderFigures *figures_of_shader(Figures *figures, const Shader *shader);
 void figures_add_untimed(Figures *figures, const char *reason);
@@ -54,4 +54,4 @@ void figures_add_untimed(Figures *figures, const char *reason);
 const char *timing_method_name(TimingMethod method);
 void figures_write_json(Json *json);
 void figures_summarize(FILE *file);
-void figures_restart(void);
+void figures_restart();

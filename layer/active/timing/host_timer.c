@@ -25,8 +25,8 @@ static void note_submission(Timer *timer, const Batch *batch) {
 static const Submitted *next_seen(const QueueTimer *queue, uint64_t submission) {
     const Submitted *next = queue->first_unseen < queue->unseen.count
                                 ? &queue->unseen.items[queue->first_unseen]
-                                : NULL;
-    return next && next->submission <= submission ? next : NULL;
+                                : nullptr;
+    return next && next->submission <= submission ? next : nullptr;
 }
 
 static void note_seen(Timer *timer, const SignalSource *signal) {

@@ -60,7 +60,7 @@ static void leave_untimed(const Reading *reading, uint32_t begin, uint32_t end,
             figures_add_untimed(reading->figures, reason);
 }
 
-// Returns why the block holds no times, or NULL.
+// Returns why the block holds no times, or null.
 static const char *read_block(const Reading *reading, const Block *block, TickRange *ticks) {
     ClockBlock written;
     if (!block->data)
@@ -73,7 +73,7 @@ static const char *read_block(const Reading *reading, const Block *block, TickRa
                             (TickRange){reading->run->begin_ticks, reading->run->end_ticks}, ticks))
         return "the driver's 32-bit shader clock wrapped";
     ticks->last = MAX(ticks->last, ticks->first);
-    return NULL;
+    return nullptr;
 }
 
 // A dispatch overlaps no other if nothing is in flight when it starts, and it ends next.
@@ -200,7 +200,7 @@ static void ask_driver_for_time(Timer *timer) {
     PFN_vkGetCalibratedTimestampsKHR get = device->next.GetCalibratedTimestampsKHR
                                                ? device->next.GetCalibratedTimestampsKHR
                                                : device->next.GetCalibratedTimestampsEXT;
-    VkCalibratedTimestampInfoKHR info = {VK_STRUCTURE_TYPE_CALIBRATED_TIMESTAMP_INFO_KHR, NULL,
+    VkCalibratedTimestampInfoKHR info = {VK_STRUCTURE_TYPE_CALIBRATED_TIMESTAMP_INFO_KHR, nullptr,
                                          VK_TIME_DOMAIN_DEVICE_KHR};
     uint64_t ticks, deviation_ns, before_ns = platform_now_ns();
     if (!get || get(device->handle, 1, &info, &ticks, &deviation_ns) != VK_SUCCESS)

@@ -1,7 +1,6 @@
 // Puts a device's clocks on the host's, and says how well.
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 // From timestamps to the host's nanoseconds.

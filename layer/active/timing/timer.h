@@ -27,7 +27,7 @@ typedef struct {
     Device *device;
     TimingMethod method;
     const char *refusal;
-    Figures *figures; // NULL until the device is attached, or if memory ran out.
+    Figures *figures; // Null until the device is attached, or if memory ran out.
     VEC(QueueTimer) queues;
 
     SignalSource signals[RECENT_SIGNALS];
@@ -43,7 +43,7 @@ typedef struct {
     VEC(CommandTime) for_audit; // as is this.
 } Timer;
 
-QueueTimer *timer_queue(Timer *timer, uint32_t number); // NULL if memory ran out.
+QueueTimer *timer_queue(Timer *timer, uint32_t number); // Null if memory ran out.
 // Needs the figures' lock.
 void timer_add_submission(Timer *timer, uint64_t submission, uint64_t start_ns, uint64_t end_ns);
 

@@ -4,7 +4,7 @@
 #include "audit/audit.h"
 #include "report/report.h"
 
-void timing_start(void) {
+void timing_start() {
     static const ReportPart PART = {.write_sections = figures_write_json,
                                     .summarize = figures_summarize,
                                     .restart = figures_restart};
@@ -13,8 +13,8 @@ void timing_start(void) {
 
 QueueTimer *timer_queue(Timer *timer, uint32_t number) {
     while (number >= timer->queues.count)
-        if (!VEC_PUSH(timer->queues, (QueueTimer){0}))
-            return NULL;
+        if (!VEC_PUSH(timer->queues, (QueueTimer){}))
+            return nullptr;
     return &timer->queues.items[number];
 }
 
@@ -32,9 +32,8 @@ static void timer_free(Timer *timer) {
     free(timer);
 }
 
-static void notify(void *context, Device *device, const Notice *notice) {
+static void notify(void *context, Device *, const Notice *notice) {
     Timer *timer = context;
-    (void)device;
     if (notice->type == NOTICE_DESTROY)
         timer_free(timer);
     else if (timer->figures && timer->method == TIMING_HOST)
@@ -51,7 +50,7 @@ static bool has_timestamps(const Device *device) {
     return false;
 }
 
-// Returns what the device lacks, or NULL.
+// Returns what the device lacks, or null.
 static const char *request_method(DeviceRequest *request, TimingMethod method) {
     static const Feature FOR_CLOCK[] = {
         FEATURE_OF(VK_KHR_SHADER_CLOCK_EXTENSION_NAME, SHADER_CLOCK_FEATURES_KHR,
@@ -106,7 +105,7 @@ static void timer_attach(Timer *timer) {
 }
 
 void timing_attach(Device *device) {
-    Timer *timer = NULL;
+    Timer *timer = nullptr;
     VEC_EACH (listener, device->listeners)
         timer = listener->notify == notify ? listener->context : timer;
     if (timer)

@@ -3,7 +3,7 @@
 
 #include "active/instrument/features.h"
 
-void timing_start(void); // Adds the report's part.
+void timing_start(); // Adds the report's part.
 // Picks the device's method, and enables what that needs.
 void timing_request(Device *device, DeviceRequest *request);
 void timing_attach(Device *device);

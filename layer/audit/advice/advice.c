@@ -52,11 +52,10 @@ void advice_attach(Device *device) {
     lock_release(&list_lock);
 }
 
-void advice_restart(void) {
-    static Adviser *volatile parents; // Still reachable, for leak checkers.
+void advice_restart() {
+    [[maybe_unused]] static Adviser *volatile parents; // Still reachable, for leak checkers.
     parents = advisers;
-    (void)parents;
-    advisers = NULL;
+    advisers = nullptr;
     lock_init(&list_lock);
 }
 
@@ -81,8 +80,7 @@ void advice_add_compiled(Device *device, const Shader *shader, Compiled *compile
         VEC_FREE(compiled->statistics);
 }
 
-static void add_graph(void *context, const Graph *graph) {
-    (void)context;
+static void add_graph(void *, const Graph *graph) {
     WITH_EACH_ADVISER(if (adviser->device == graph->device) stakes_add_graph(adviser, graph));
 }
 
@@ -102,9 +100,9 @@ static void rank(Adviser *adviser) {
         qsort(adviser->advice.items, adviser->advice.count, sizeof(Advice), by_stake);
 }
 
-void advice_prepare(void) {
+void advice_prepare() {
     WITH_EACH_ADVISER(pipelines_prepare(adviser); stakes_clear(adviser));
-    audit_each_graph(add_graph, NULL);
+    audit_each_graph(add_graph, nullptr);
     WITH_EACH_ADVISER(rank(adviser));
 }
 

@@ -28,7 +28,7 @@ Advice *advice_find(Adviser *adviser, AdviceKind kind, const ShaderUse *use, Sit
     VEC_EACH (advice, adviser->advice)
         if (advice->kind == kind && advice->use == use && advice->site == site)
             return advice;
-    return NULL;
+    return nullptr;
 }
 
 Advice *advice_count(Adviser *adviser, AdviceKind kind, const ShaderUse *use,
@@ -38,7 +38,7 @@ Advice *advice_count(Adviser *adviser, AdviceKind kind, const ShaderUse *use,
         advice->count++;
     if (advice || adviser->advice.count >= MAX_ADVICE ||
         !VEC_PUSH(adviser->advice, (Advice){kind, adviser->device, use, site, .count = 1}))
-        return NULL;
+        return nullptr;
     advice = &adviser->advice.items[adviser->advice.count - 1];
     if (command) {
         advice->label = log_label_text(command->log, command_of(command)->label);
@@ -64,7 +64,7 @@ Advice *advice_count_dispatch(const Examined *dispatch, AdviceKind kind) {
 static char *message_of(const Advice *advice) {
     MemoryFile memory;
     if (!memory_file_open(&memory))
-        return NULL;
+        return nullptr;
     FILE *file = memory.file;
     fprintf(file, "advice: %s\n  at %s", advice->title, site_text(advice->site));
     if (advice->label)
@@ -81,13 +81,13 @@ void write_triple(Json *json, const char *key, const uint32_t values[3]) {
         return;
     json_open_array(json, key);
     for (int axis = 0; axis < 3; axis++)
-        json_uint(json, NULL, values[axis]);
+        json_uint(json, nullptr, values[axis]);
     json_close_array(json);
 }
 
 void advice_write_json(Json *json, const Advice *advice) {
     char *title = mem_format("advice: %s", advice->title), *message = message_of(advice);
-    json_open_object(json, NULL);
+    json_open_object(json, nullptr);
     json_text(json, "kind", advice_kind_name(advice->kind));
     json_text(json, "certainty", advice->is_doubtful ? "possible" : "certain");
     json_uint(json, "count", advice->count);
@@ -126,7 +126,7 @@ void advice_write_json(Json *json, const Advice *advice) {
 
 static const char *caller_of(SiteId site, uint32_t depth) {
     const SiteFrame *frames;
-    return site_frames(site, &frames) > depth ? frames[depth].function : NULL;
+    return site_frames(site, &frames) > depth ? frames[depth].function : nullptr;
 }
 
 // The nearest caller that tells the advice from the others like it.

@@ -41,7 +41,7 @@ typedef enum {
 typedef struct {
     AdviceKind kind;
     uint32_t device;
-    const ShaderUse *use; // NULL for a host stall.
+    const ShaderUse *use; // Null for a host stall.
     SiteId site;
     char *label, *title, *evidence, *cure;
     uint64_t count, fingerprint;
@@ -110,8 +110,8 @@ typedef struct Adviser {
 
 // adviser.c
 
-// Counts one occurrence. NULL if there is no room, or if the cause is known already; otherwise the
-// caller describes it. `command` is NULL for a host stall, which has `site` instead.
+// Counts one occurrence. Null if there is no room, or if the cause is known already; otherwise the
+// caller describes it. `command` is null for a host stall, which has `site` instead.
 Advice *advice_count(Adviser *adviser, AdviceKind kind, const ShaderUse *use,
                      const CommandRef *command, SiteId site);
 Advice *advice_find(Adviser *adviser, AdviceKind kind, const ShaderUse *use, SiteId site);

@@ -114,7 +114,7 @@ static bool check_bound_data(const Examined *dispatch) {
     lone.groups[0] = lone.groups[1] = lone.groups[2] = 1;
     if (info->slot_count > MAX_NEEDS || info->unresolved)
         return false;
-    Needs needs = {0};
+    Needs needs = {};
     needs.touch_count = plan_evaluate(plan, &inputs, needs.touches);
     bool writes = false;
     for (PlanTouch *need = needs.touches; need < needs.touches + needs.touch_count; need++) {
@@ -182,7 +182,7 @@ static void describe_overrun(const Examined *dispatch, const Access *access, con
 
 static bool check_overrun(const Examined *dispatch, const Access *access) {
     const PlanInfo *info = dispatch->analysis->info;
-    const PlanSlot *slot = access->slot < info->slot_count ? &info->slots[access->slot] : NULL;
+    const PlanSlot *slot = access->slot < info->slot_count ? &info->slots[access->slot] : nullptr;
     if (!slot || access->flags & (ACCESS_UNSURE | ACCESS_ALIAS) ||
         !(access->flags & ACCESS_PAST_END || slot->target == TARGET_STORAGE_IMAGE))
         return false;
@@ -194,7 +194,7 @@ static bool check_overrun(const Examined *dispatch, const Access *access) {
         return false;
     // Bounds may be loose, so it takes an invocation that goes too far whatever the sizes are.
     PlanWitness witness;
-    if (plan_witness(dispatch->analysis->plan, &inputs, NULL, access->slot, &region, &witness))
+    if (plan_witness(dispatch->analysis->plan, &inputs, nullptr, access->slot, &region, &witness))
         describe_overrun(dispatch, access, slot, extent, region.end, &witness);
     else if (!check_bound_data(dispatch))
         dispatch->use->failed_searches++;

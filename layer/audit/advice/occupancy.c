@@ -29,7 +29,7 @@ void compiled_add(Compiled *compiled, const char *name, double value) {
 }
 
 Occupancy occupancy_of(const Cores *cores, GroupNeeds needs) {
-    Occupancy result = {0};
+    Occupancy result = {};
     if (!cores->subgroups || !needs.invocations || !needs.lanes)
         return result;
     uint32_t subgroups = round_up(needs.invocations, needs.lanes) / needs.lanes;

@@ -25,15 +25,15 @@ static uint32_t lanes_of(const Device *device, const Shader *shader) {
 }
 
 static ShaderUse *add_use(Adviser *adviser, const Device *device, const Shader *shader) {
-    ShaderUse *use = HASH_COUNT(adviser->uses) < MAX_USES ? NEW(ShaderUse) : NULL;
+    ShaderUse *use = HASH_COUNT(adviser->uses) < MAX_USES ? NEW(ShaderUse) : nullptr;
     if (!use)
-        return NULL;
+        return nullptr;
     const PlanInfo *info = shader->analysis->info;
     use->key = hash_text(shader->analysis->hash, shader_name(shader));
     HASH_ADD(hh, adviser->uses, key, sizeof use->key, use);
     if (!use->hh.tbl) {
         free(use);
-        return NULL;
+        return nullptr;
     }
     use->shader = (GraphShader){shader->analysis->hash, mem_copy_text(shader_name(shader))};
     memcpy(use->shader.workgroup_size, info->workgroup_size, sizeof info->workgroup_size);
@@ -43,17 +43,17 @@ static ShaderUse *add_use(Adviser *adviser, const Device *device, const Shader *
     return use;
 }
 
-static __attribute__((noinline)) ShaderUse *look_up(Adviser *adviser, const Device *device,
-                                                    const Command *command) {
+[[gnu::noinline]] static ShaderUse *look_up(Adviser *adviser, const Device *device,
+                                            const Command *command) {
     const Shader *shader = command_shader(command);
     if (!shader || !shader->analysis)
-        return NULL;
+        return nullptr;
     ShaderUse *use = pipelines_find(adviser, shader->analysis->hash, shader_name(shader));
     return use ? use : add_use(adviser, device, shader);
 }
 
 static inline ShaderUse *use_of(Adviser *adviser, const Device *device, const Command *command) {
-    __auto_type entry = &adviser->cache[command->shader_serial % SHADER_CACHE_SIZE];
+    auto entry = &adviser->cache[command->shader_serial % SHADER_CACHE_SIZE];
     if (UNLIKELY(entry->serial != command->shader_serial)) {
         entry->serial = command->shader_serial;
         entry->use = look_up(adviser, device, command);
@@ -64,7 +64,7 @@ static inline ShaderUse *use_of(Adviser *adviser, const Device *device, const Co
 static void count(Adviser *adviser, const Device *device, const Log *log) {
     VEC_EACH (command, log->commands) {
         ShaderUse *use =
-            command->kind == COMMAND_DISPATCH ? use_of(adviser, device, command) : NULL;
+            command->kind == COMMAND_DISPATCH ? use_of(adviser, device, command) : nullptr;
         if (!use)
             continue;
         const DispatchData *data = log_payload(log, command);
@@ -85,11 +85,12 @@ static void count(Adviser *adviser, const Device *device, const Log *log) {
 
 static void examine(Adviser *adviser, Device *device, const Execution *execution) {
     const Log *log = execution->log;
-    SmallRun run = {0};
+    SmallRun run = {};
     for (uint32_t i = 0; i < MIN(log->commands.count, MAX_EXAMINED_COMMANDS); i++) {
         const Command *command = &log->commands.items[i];
-        const Shader *shader = command->kind == COMMAND_DISPATCH ? command_shader(command) : NULL;
-        ShaderUse *use = shader ? use_of(adviser, device, command) : NULL;
+        const Shader *shader =
+            command->kind == COMMAND_DISPATCH ? command_shader(command) : nullptr;
+        ShaderUse *use = shader ? use_of(adviser, device, command) : nullptr;
         if (!use) {
             run_add_other(&run, command);
             continue;
@@ -128,7 +129,7 @@ void pipelines_add_execution(Adviser *adviser, Device *device, const Execution *
 static const Compiled *compiled_of(const Adviser *adviser, const ShaderUse *use) {
     const CompiledShader *entry;
     HASH_FIND(hh, adviser->compiled, &use->shader.hash, sizeof use->shader.hash, entry);
-    return entry ? &entry->compiled : NULL;
+    return entry ? &entry->compiled : nullptr;
 }
 
 void pipelines_prepare(Adviser *adviser) {
@@ -148,7 +149,7 @@ static void write_compiled(Json *json, const Compiled *compiled) {
         json_uint(json, "spills", compiled->spills);
     json_open_array(json, "statistics");
     VEC_EACH (statistic, compiled->statistics) {
-        json_open_object(json, NULL);
+        json_open_object(json, nullptr);
         json_text(json, "name", statistic->name);
         json_double(json, "value", statistic->value);
         json_close_object(json);
@@ -160,15 +161,16 @@ static void write_unknown(Json *json, const Cores *cores, const ShaderUse *use,
                           const Compiled *compiled) {
     json_open_array(json, "unknown");
     if (!use->needs.lanes)
-        json_text(json, NULL, "subgroup size: Vulkan 1.0 does not give it");
+        json_text(json, nullptr, "subgroup size: Vulkan 1.0 does not give it");
     if (!cores->subgroups)
-        json_text(json, NULL, "occupancy: the driver does not describe its cores");
+        json_text(json, nullptr, "occupancy: the driver does not describe its cores");
     if (!compiled && settings.timing == TIMING_HOST)
-        json_text(json, NULL, "registers and spills: read only with device timing (VKDEPS_TIMING)");
+        json_text(json, nullptr,
+                  "registers and spills: read only with device timing (VKDEPS_TIMING)");
     else if (!compiled || !compiled->registers)
-        json_text(json, NULL, "registers: the driver gives no count");
+        json_text(json, nullptr, "registers: the driver gives no count");
     if (compiled && !compiled->has_spills)
-        json_text(json, NULL, "spills: the driver gives no count");
+        json_text(json, nullptr, "spills: the driver gives no count");
     json_close_array(json);
 }
 
@@ -177,7 +179,7 @@ static void write_use(Json *json, const Adviser *adviser, const ShaderUse *use) 
     Occupancy occupancy = occupancy_of(&adviser->cores, use->needs);
     uint64_t direct = use->dispatches - use->indirect;
     double mean_groups = direct ? (double)use->groups / (double)direct : 0;
-    json_open_object(json, NULL);
+    json_open_object(json, nullptr);
     json_uint(json, "device", adviser->device);
     json_text(json, "name", use->shader.name);
     json_hex(json, "hash", use->shader.hash);

@@ -142,7 +142,7 @@ static void describe(Advice *advice, const SmallRun *run) {
 void run_end(SmallRun *run) {
     const Examined *first = &run->first;
     Advice *advice = run->length < MIN_RUN
-                         ? NULL
+                         ? nullptr
                          : advice_count(first->adviser, ADVICE_SMALL_DISPATCHES, first->use,
                                         &first->ref, first->command->site);
     if (advice)

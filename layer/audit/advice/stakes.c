@@ -11,7 +11,7 @@ void stakes_clear(Adviser *adviser) {
 static ShaderUse *use_of(const Adviser *adviser, const GraphNode *node) {
     return node->kind == COMMAND_DISPATCH && node->shader && node->duration > 0
                ? pipelines_find(adviser, node->shader->hash, node->shader->name)
-               : NULL;
+               : nullptr;
 }
 
 // Idle lanes cost time only as far as the dispatch has to queue for the device's subgroups.

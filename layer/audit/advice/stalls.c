@@ -127,7 +127,7 @@ static WaitSite *site_of(HostWaits *host, const HostCall *call) {
             return site;
     return host->sites.count < MAX_WAIT_SITES && VEC_PUSH(host->sites, (WaitSite){*call})
                ? &host->sites.items[host->sites.count - 1]
-               : NULL;
+               : nullptr;
 }
 
 static bool mark_seen(HostWaits *host, const Device *device, uint64_t now_ns) {
@@ -146,7 +146,7 @@ static bool mark_seen(HostWaits *host, const Device *device, uint64_t now_ns) {
 
 void stalls_add_wait(Adviser *adviser, Device *device, const HostCall *call) {
     HostWaits *host = &adviser->host;
-    WaitSite *site = host->is_busy ? site_of(host, call) : NULL;
+    WaitSite *site = host->is_busy ? site_of(host, call) : nullptr;
     if (!site)
         return;
     Wait wait = {call->begin_ns, call->end_ns, (uint32_t)(site - host->sites.items)};
@@ -199,8 +199,8 @@ void stalls_prepare(Adviser *adviser) {
     VEC_EACH (site, adviser->host.sites) {
         if (site->stalls < MIN_STALLS)
             continue;
-        advice_count(adviser, ADVICE_HOST_STALL, NULL, NULL, site->call.site);
-        Advice *advice = advice_find(adviser, ADVICE_HOST_STALL, NULL, site->call.site);
+        advice_count(adviser, ADVICE_HOST_STALL, nullptr, nullptr, site->call.site);
+        Advice *advice = advice_find(adviser, ADVICE_HOST_STALL, nullptr, site->call.site);
         if (advice)
             describe(advice, site);
     }
@@ -209,7 +209,7 @@ void stalls_prepare(Adviser *adviser) {
 static void write_sites(Json *json, const HostWaits *host) {
     json_open_array(json, "wait_sites");
     VEC_EACH (site, host->sites) {
-        json_open_object(json, NULL);
+        json_open_object(json, nullptr);
         json_text(json, "command", site->call.name);
         site_write_json(json, "site", site->call.site);
         json_uint(json, "calls", site->calls);
@@ -229,12 +229,12 @@ void stalls_write_json(Json *json, const Adviser *adviser) {
     uint64_t origin = UINT64_MAX;
     VEC_EACH (submission, host->submissions)
         origin = MIN(origin, submission->submit_ns);
-    json_open_object(json, NULL);
+    json_open_object(json, nullptr);
     json_uint(json, "device", adviser->device);
     json_uint(json, "left_out_submissions", host->submission_count - host->submissions.count);
     json_open_array(json, "submissions");
     VEC_EACH (submission, host->submissions) {
-        json_open_object(json, NULL);
+        json_open_object(json, nullptr);
         json_uint(json, "number", submission->number);
         json_uint(json, "queue", submission->queue_number);
         json_uint(json, "dispatches", submission->dispatches);
@@ -246,7 +246,7 @@ void stalls_write_json(Json *json, const Adviser *adviser) {
     json_close_array(json);
     json_open_array(json, "waits");
     VEC_EACH (wait, host->waits) {
-        json_open_object(json, NULL);
+        json_open_object(json, nullptr);
         json_uint(json, "site", wait->site);
         json_uint(json, "begin_ns", MAX(wait->begin_ns, origin) - origin);
         json_uint(json, "end_ns", MAX(wait->end_ns, origin) - origin);

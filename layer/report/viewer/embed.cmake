@@ -1,4 +1,4 @@
-# Joins the viewer into one page and writes its bytes to OUTPUT, for a C array.
+# Joins the viewer into one page, OUTPUT, for the layer to embed.
 # Run as: cmake -DOUTPUT=FILE -P embed.cmake
 
 # The modules become one, so each follows those whose values it needs while loading, and all share
@@ -28,6 +28,4 @@ file(READ "${CMAKE_CURRENT_LIST_DIR}/page.html" page)
 string(REGEX REPLACE "</body>.*" "" page "${page}")
 string(REPLACE "/* STYLE */" "${style}" page "${page}")
 string(REPLACE "/* SCRIPT */" "${script}" page "${page}")
-string(HEX "${page}" bytes)
-string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
-file(WRITE "${OUTPUT}" "${bytes}\n")
+file(WRITE "${OUTPUT}" "${page}")

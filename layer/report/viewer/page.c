@@ -8,7 +8,7 @@
 #include "base/settings.h"
 
 static const unsigned char VIEWER[] = {
-#include "page.inc"
+#embed VIEWER_PAGE
 };
 static const char OPENING[] = "<script type=\"application/json\" id=\"report\">";
 static const char CLOSING[] = "</script></body></html>\n";
@@ -30,7 +30,7 @@ void page_save(void (*write_json)(FILE *file, bool complete), bool complete) {
     if (!pair.json)
         return;
     FILE *both = fopencookie(&pair, "w", (cookie_io_functions_t){.write = write_both});
-    pair.html = both ? output_begin(settings.out, "html") : NULL;
+    pair.html = both ? output_begin(settings.out, "html") : nullptr;
     if (pair.html) {
         fwrite(VIEWER, 1, sizeof VIEWER, pair.html);
         fputs(OPENING, pair.html);

@@ -2,7 +2,6 @@
 // Callers serialize these calls, as for the output files of base/platform.h.
 #pragma once
 
-#include <stdbool.h>
 #include <stdio.h>
 
 void page_save(void (*write_json)(FILE *file, bool complete), bool complete);

@@ -71,8 +71,8 @@ void witnesses_build(Witnesses *witnesses, Shader *shader, const PlanSource *sou
         size[0] * size[1] * size[2] % subgroup == 0)
         witnesses->subgroup_size = subgroup;
     Lowering l;
-    Roots roots = {0};
-    uint8_t counts[PLAN_MAX_SLOTS] = {0};
+    Roots roots = {};
+    uint8_t counts[PLAN_MAX_SLOTS] = {};
     bool ready = lowering_init(&l, shader, true, MAX_STEPS) && shader->invocation[0];
     for (uint32_t i = 0; ready && i < shader->accesses.count; i++)
         if (slot_of[i] != NO_SLOT && counts[slot_of[i]] < MAX_CANDIDATES_PER_SLOT)

@@ -96,8 +96,8 @@ void linear_match(Linear *linear, Shader *shader, const uint16_t *slot_of, uint3
     Range sure[MAX_ACCESSES];
     uint32_t count = 0;
     uint64_t begin = UINT64_MAX, end = 0;
-    const Access *access = NULL;
-    *linear = (Linear){0};
+    const Access *access = nullptr;
+    *linear = (Linear){};
     for (uint32_t i = 0; i < shader->accesses.count; i++) {
         Linear own;
         if (slot_of[i] != slot)

@@ -49,7 +49,7 @@ static bool is_tangled(const Graph *g, Expr expr) {
 
 Bound bound_range(Lowering *l, Range range) {
     return graph_intern(&l->steps, (Node){.op = OP_CONSTANT, .value = range.low, .range = range},
-                        NULL);
+                        nullptr);
 }
 
 static bool is_range(const Lowering *l, Bound bound, Range wanted) {
@@ -65,7 +65,7 @@ static Bound shortcut(Lowering *l, Op op, unsigned bits, Bound a, Bound b, Bound
     case OP_ADD:
         if (a_full || b_full)
             return a_full ? a : b;
-        return is_range(l, b, (Range){0}) ? a : is_range(l, a, (Range){0}) ? b : NONE;
+        return is_range(l, b, (Range){}) ? a : is_range(l, a, (Range){}) ? b : NONE;
     case OP_MULTIPLY:
         return is_range(l, c, range_full(bits)) ? c : NONE;
     case OP_LESS:
@@ -288,7 +288,7 @@ static int64_t times_inside(const Graph *g, Expr whole, Expr part) {
         uint64_t has = term_of(g, whole, k).factor;
         int64_t each = sign_extend(term.factor, bits);
         if (!times && each)
-            times = each == -1 ? (int64_t) - (uint64_t)sign_extend(has, bits)
+            times = each == -1 ? (int64_t)-(uint64_t)sign_extend(has, bits)
                                : sign_extend(has, bits) / each;
         saved += ((uint64_t)times * term.factor & bit_mask(bits)) == has;
     }
@@ -485,9 +485,9 @@ Bound lower_feasible(Lowering *l, Expr guard) {
         return feasible;
     feasible = lower_feasible(l, guard_parent(g, guard));
     Bound fact = lower(l, guard_fact(g, guard), guard_parent(g, guard));
-    if (is_range(l, fact, (Range){0}))
+    if (is_range(l, fact, (Range){}))
         feasible = fact;
-    else if (!is_range(l, fact, range_full(1)) && !is_range(l, feasible, (Range){0}))
+    else if (!is_range(l, fact, range_full(1)) && !is_range(l, feasible, (Range){}))
         feasible = bound_apply(l, OP_AND, 1, 0, feasible, fact, NONE);
     id_map_put(&l->done, key, feasible);
     return feasible;

@@ -86,7 +86,7 @@ static bool add_all(Compiler *c) {
 
 bool program_compile(Program *program, const Lowering *l, const Bound *roots, uint32_t count,
                      Operand *operands) {
-    *program = (Program){0};
+    *program = (Program){};
     Compiler c = {program, &l->steps, NEW_ARRAY(Placement, l->steps.nodes.count), !operands};
     bool done = c.places && !l->steps.error && !l->shader->graph.error;
     if (done) {

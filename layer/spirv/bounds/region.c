@@ -5,10 +5,10 @@
 
 // Drivers compute offsets in 32 bits, so one that is far out of bounds may land anywhere. One that
 // is only a little before the start is a border case, and touches nothing.
-#define NEAR_START (-(INT64_C(1) << 20))
-#define OFFSET_WRAP (INT64_C(1) << 32)
+constexpr int64_t NEAR_START = -(INT64_C(1) << 20);
+constexpr int64_t OFFSET_WRAP = INT64_C(1) << 32;
 // An offset from a pointer that varies this much comes from a value that is not known.
-#define POINTER_REACH (INT64_C(1) << 31)
+constexpr int64_t POINTER_REACH = INT64_C(1) << 31;
 
 static void widen(uint32_t *begin, uint32_t *end, int64_t low, int64_t high) {
     if (high < 0)

@@ -5,7 +5,7 @@
 
 #include "spirv/walk/shader.h"
 
-static inline PlanRegion region_empty(void) {
+static inline PlanRegion region_empty() {
     return (PlanRegion){INT64_MAX,
                         (uint64_t)INT64_MIN,
                         .y_begin = UINT32_MAX,

@@ -49,7 +49,7 @@ static Family *find_family(Families *families, const Family *wanted, uint32_t ma
             return family;
     }
     bool added = families->count < PLAN_MAX_SLOTS && VEC_PUSH(*families, *wanted);
-    return added ? &families->items[families->count - 1] : NULL;
+    return added ? &families->items[families->count - 1] : nullptr;
 }
 
 static bool group(Families *families, Shader *shader, uint32_t max_families, uint16_t *slot_of) {
@@ -75,7 +75,7 @@ static bool group(Families *families, Shader *shader, uint32_t max_families, uin
             own.linear.valid = access->slot.target != TARGET_UNIFORM_BUFFER &&
                                linear_match_access(shader, access, &own.linear);
             Family *family = find_family(families, &own, max_families);
-            complete &= family != NULL;
+            complete &= family != nullptr;
             if (!family)
                 continue;
             slot_of[i] = (uint16_t)(family - families->items);
@@ -117,12 +117,12 @@ static char *name_of(const Module *module, uint32_t variable) {
     const char *name = module_name(module, variable);
     if (!name)
         name = module_name(module, inst_word(module_type_of(module, variable), 3));
-    return name && variable ? mem_format("%.200s", name) : NULL;
+    return name && variable ? mem_format("%.200s", name) : nullptr;
 }
 
 bool slots_assign(Slots *slots, const Module *module, Shader *shader, uint16_t *slot_of) {
-    Families families = {0};
-    *slots = (Slots){0};
+    Families families = {};
+    *slots = (Slots){};
     if (!group(&families, shader, MAX_FAMILIES, slot_of) && !group(&families, shader, 1, slot_of))
         slots->unresolved = "it uses resources in more than 256 ways";
     VEC_EACH (access, shader->accesses) {
@@ -137,7 +137,7 @@ bool slots_assign(Slots *slots, const Module *module, Shader *shader, uint16_t *
         *slot = family->first->slot;
         slot->atomic_bytes = family->atomic_bytes;
         slot->name = name_of(module, family->first->variable);
-        slot->unknown = family->cause ? explain(module, family->cause) : NULL;
+        slot->unknown = family->cause ? explain(module, family->cause) : nullptr;
         slots->bases[slots->count] =
             (RegionBase){slot->target, (uint8_t)slot->pointer_offset, family->stays_in_buffer};
     }
@@ -152,5 +152,5 @@ void slots_free(Slots *slots) {
     }
     free(slots->slots);
     free(slots->bases);
-    *slots = (Slots){0};
+    *slots = (Slots){};
 }

@@ -38,7 +38,7 @@ static bool extent_of(const Search *s, uint32_t set, uint32_t binding, Range ele
 }
 
 static Range size_result(const Search *s, const Step *step) {
-    uint64_t query = s->registers[step->b].low, extent[3] = {0};
+    uint64_t query = s->registers[step->b].low, extent[3] = {};
     bool known =
         extent_of(s, (uint32_t)query >> 2, (uint32_t)(query >> 32), s->registers[step->a], extent);
     return known ? (Range){extent[query & 3]} : (Range){0, INT64_MAX};
@@ -171,7 +171,7 @@ static bool repeats_through(Search *s, uint32_t loop, Range iterations) {
 static bool lies_inside(const Search *s) {
     const PlanSlot *slot = s->query->description;
     const PlanRegion *region = &s->found.region;
-    uint64_t extent[3] = {0};
+    uint64_t extent[3] = {};
     if (slot->target == TARGET_ADDRESS ||
         !extent_of(s, slot->set, slot->binding, root(s, AXIS_ELEMENT), extent))
         return true;
@@ -206,7 +206,7 @@ static bool search(Search *s) {
     evaluate(s);
     if (surely(root(s, ROOT_GUARD), false) || !may_touch(s))
         return false;
-    Range *widest = NULL;
+    Range *widest = nullptr;
     double most = 0;
     for (uint32_t i = 0; i < WITNESS_VARIABLES; i++) {
         if (s->box[i].span && s->weight[i] * (double)s->box[i].span > most) {

@@ -23,7 +23,7 @@ static uint32_t new_entry(const Rewriter *rewriter) {
 static void write_entry_point(const Assembly *assembly, Inst inst) {
     Rewriter *rewriter = assembly->rewriter;
     uint32_t start = entry_interface_start(inst);
-    Words operands = {0};
+    Words operands = {};
     words_append(rewriter, &operands, OPERANDS(inst.words[1], new_entry(rewriter)));
     words_append(rewriter, &operands, inst.words + 3, start - 3);
     for (uint32_t i = start; i < inst.length; i++)

@@ -1,7 +1,7 @@
 #include "spirv/rewrite/clock.h"
 
 // 2^32 divided by the golden ratio: its multiples spread evenly, and fit no grid.
-#define SPREAD UINT32_C(0x9e3779b9)
+constexpr uint32_t SPREAD = UINT32_C(0x9e3779b9);
 
 typedef struct {
     Rewriter *rewriter;
@@ -67,7 +67,7 @@ static uint32_t leads(const Clocking *pass, uint32_t wanted, uint32_t mask) {
 }
 
 void clock_pass(Rewriter *rewriter, const ClockOptions *options) {
-    const Clocking pass = {rewriter, rewrite_type(rewriter, SpvOpTypeBool, NULL, 0),
+    const Clocking pass = {rewriter, rewrite_type(rewriter, SpvOpTypeBool, nullptr, 0),
                            rewrite_uint_type(rewriter, 32), rewrite_uint_type(rewriter, 64)};
     rewrite_capability(rewriter, SpvCapabilityShaderClockKHR);
     rewrite_capability(rewriter, SpvCapabilityInt64Atomics);
@@ -81,7 +81,7 @@ void clock_pass(Rewriter *rewriter, const ClockOptions *options) {
     raise_member(&pass, leads(&pass, sampled, UINT32_MAX), offsetof(ClockBlock, inverted_start),
                  inverted_start);
 
-    VALUE(rewriter, FunctionCall, rewrite_type(rewriter, SpvOpTypeVoid, NULL, 0),
+    VALUE(rewriter, FunctionCall, rewrite_type(rewriter, SpvOpTypeVoid, nullptr, 0),
           rewriter->entry_function);
 
     uint32_t end = read_clock(&pass);

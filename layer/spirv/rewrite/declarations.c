@@ -16,7 +16,7 @@ static uint32_t *declared(Rewriter *rewriter, uint32_t opcode, const uint32_t *o
                           uint32_t count) {
     uint32_t key[1 + MAX_KEY_OPERANDS] = {opcode};
     size_t bytes = (1 + count) * sizeof *key;
-    Declaration *found = NULL;
+    Declaration *found = nullptr;
     if (count > MAX_KEY_OPERANDS)
         rewrite_fail(rewriter, "a declaration would be too long");
     if (rewriter->error)
@@ -68,7 +68,7 @@ void declarations_index(Rewriter *rewriter) {
             remember(rewriter, inst, 1, true);
         else if (inst.opcode == SpvOpExtInstImport ||
                  (is_type && !is_aggregate(inst.opcode) &&
-                  !module_decoration(module, result, NO_MEMBER, SpvDecorationArrayStride, NULL)))
+                  !module_decoration(module, result, NO_MEMBER, SpvDecorationArrayStride, nullptr)))
             remember(rewriter, inst, 2, result);
     }
     index_builtins(rewriter);
@@ -126,12 +126,12 @@ static uint32_t pack_name(const char *name, uint32_t words[MAX_KEY_OPERANDS]) {
 }
 
 void rewrite_extension(Rewriter *rewriter, const char *name) {
-    uint32_t words[MAX_KEY_OPERANDS] = {0}, count = pack_name(name, words);
+    uint32_t words[MAX_KEY_OPERANDS] = {}, count = pack_name(name, words);
     declare_once(rewriter, &rewriter->extensions, SpvOpExtension, words, count);
 }
 
 uint32_t rewrite_import(Rewriter *rewriter, const char *name) {
-    uint32_t words[MAX_KEY_OPERANDS] = {0}, count = pack_name(name, words);
+    uint32_t words[MAX_KEY_OPERANDS] = {}, count = pack_name(name, words);
     return result_once(rewriter, &rewriter->imports, SpvOpExtInstImport, words, count);
 }
 

@@ -102,15 +102,15 @@ static void copy_member_layout(Rewriter *rewriter, uint32_t old_type, uint32_t n
                              3 + KINDS[i].has_value);
     Layout layout = {old_type};
     if (!layout_step(rewriter->module, &layout, member, &offset, &stride) ||
-        add_saturating(offset, layout_extent(rewriter->module, layout, NULL).bytes) >
+        add_saturating(offset, layout_extent(rewriter->module, layout, nullptr).bytes) >
             rewriter->slot_offset)
         rewrite_fail(rewriter, "the shader's push constants leave no 8 bytes free at their end");
 }
 
 static void declare_block(Rewriter *rewriter) {
     Inst old = block_type(rewriter);
-    Words members = {0};
-    if (rewriter->slot_member)
+    Words members = {};
+    if (rewriter->slot_member && old.words)
         words_append(rewriter, &members, old.words + 2, rewriter->slot_member);
     words_append(rewriter, &members, OPERANDS(rewrite_uint_type(rewriter, 64)));
     uint32_t type = rewrite_type(rewriter, SpvOpTypeStruct, members.items, members.count);
@@ -134,7 +134,7 @@ static uint32_t load_member(Rewriter *rewriter, uint32_t member, uint32_t type) 
 static void move_use(Rewriter *rewriter, Inst inst) {
     if (rewriter->error || !is_plain_use(inst) || inst_word(inst, 3) != rewriter->old_push)
         return;
-    Words operands = {0};
+    Words operands = {};
     rewrite_instead_of(rewriter, inst);
     words_append(rewriter, &operands, inst.words + 1, 2);
     if (inst.opcode == SpvOpLoad) {

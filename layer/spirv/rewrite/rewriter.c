@@ -87,8 +87,8 @@ void rewrite_begin_wrapper(Rewriter *rewriter) {
 }
 
 void rewrite_end_function(Rewriter *rewriter) {
-    rewrite_emit(rewriter, SpvOpReturn, NULL, 0);
-    rewrite_emit(rewriter, SpvOpFunctionEnd, NULL, 0);
+    rewrite_emit(rewriter, SpvOpReturn, nullptr, 0);
+    rewrite_emit(rewriter, SpvOpFunctionEnd, nullptr, 0);
 }
 
 static void reach(Rewriter *rewriter, Words *pending, uint32_t id) {
@@ -116,7 +116,7 @@ static void reach_callees(Rewriter *rewriter, Words *pending, Inst inst) {
 
 static void find_reachable(Rewriter *rewriter) {
     const Module *module = rewriter->module;
-    Words pending = {0};
+    Words pending = {};
     reach(rewriter, &pending, rewriter->entry_function);
     while (pending.count) {
         const ModuleFunction *function = &module->functions.items[pending.items[--pending.count]];
@@ -156,7 +156,7 @@ static void rewriter_free(Rewriter *rewriter) {
 const char *rewrite_module(const RewriteSource *source, void (*pass)(Rewriter *, void *context),
                            void *context, Words *result) {
     Module module;
-    *result = (Words){0};
+    *result = (Words){};
     if (!module_read(&module, source->words, source->word_count))
         return module.error;
     Inst entry = module_entry_point(&module, source->entry_point, SpvExecutionModelGLCompute);

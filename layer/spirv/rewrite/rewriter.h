@@ -36,7 +36,7 @@ typedef struct {
     uint32_t slot_offset; // Of the 8 bytes of push constants that hold the block's address.
 } RewriteSource;
 
-// Runs `pass` and fills `result`, which the caller frees. Returns NULL, or why it failed.
+// Runs `pass` and fills `result`, which the caller frees. Returns null, or why it failed.
 const char *rewrite_module(const RewriteSource *source, void (*pass)(Rewriter *, void *context),
                            void *context, Words *result);
 void rewrite_fail(Rewriter *rewriter, const char *reason);

@@ -10,12 +10,12 @@ Expr expr_constant(Graph *g, unsigned bits, uint64_t value) {
     if (bits <= 1)
         return bits ? EXPR_FALSE + (Expr)value : NONE;
     return graph_intern(
-        g, (Node){.op = OP_CONSTANT, .bits = bits, .value = value, .range = {value}}, NULL);
+        g, (Node){.op = OP_CONSTANT, .bits = bits, .value = value, .range = {value}}, nullptr);
 }
 
 Expr expr_unknown(Graph *g, unsigned bits, uint32_t cause) {
     Node node = {.op = OP_UNKNOWN, .bits = bits, .cause = cause, .range = range_full(bits)};
-    return bits ? graph_fresh(g, node, NULL) : NONE;
+    return bits ? graph_fresh(g, node, nullptr) : NONE;
 }
 
 Expr expr_unknown_up_to(Graph *g, Expr most, uint32_t cause) {
@@ -25,7 +25,7 @@ Expr expr_unknown_up_to(Graph *g, Expr most, uint32_t cause) {
 Expr expr_push(Graph *g, unsigned bits, uint32_t offset) {
     Node node = {.op = OP_PUSH, .bits = bits, .value = offset, .range = range_full(bits)};
     node.push_words = BIT(offset / 4) | BIT((offset + bits / 8 - 1) / 4);
-    return graph_intern(g, node, NULL);
+    return graph_intern(g, node, nullptr);
 }
 
 Expr expr_variable(Graph *g, Variable variable, uint32_t count) {
@@ -35,7 +35,7 @@ Expr expr_variable(Graph *g, Variable variable, uint32_t count) {
     node.value = variable;
     node.varying = 1U << variable;
     node.range.span = count - 1;
-    return graph_intern(g, node, NULL);
+    return graph_intern(g, node, nullptr);
 }
 
 Expr expr_size(Graph *g, uint64_t query, Expr element) {

@@ -7,12 +7,12 @@ const char GRAPH_NO_MEMORY[] = "memory ran out";
 const char GRAPH_TOO_COMPLEX[] = "the shader is too complex to analyse";
 
 bool graph_init(Graph *graph) {
-    *graph = (Graph){0};
+    *graph = (Graph){};
     if (!VEC_PUSH(graph->nodes, (Node){.op = OP_NONE}))
         return false;
     for (uint64_t truth = 0; truth < 2; truth++)
         graph_intern(graph, (Node){.op = OP_CONSTANT, .bits = 1, .value = truth, .range = {truth}},
-                     NULL);
+                     nullptr);
     return !graph->error;
 }
 

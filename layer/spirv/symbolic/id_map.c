@@ -14,11 +14,11 @@ static IdMapEntry *find(const IdMap *map, uint64_t key) {
         if (!entry->id || entry->key == key)
             return entry;
     }
-    return NULL;
+    return nullptr;
 }
 
 static void insert(IdMap *map, IdMapEntry added) {
-    IdMapEntry *entry = added.id ? find(map, added.key) : NULL;
+    IdMapEntry *entry = added.id ? find(map, added.key) : nullptr;
     if (entry) {
         map->count += !entry->id;
         *entry = added;

@@ -2,7 +2,6 @@
 // signed and unsigned values share one form. Every operation is exact on single values.
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 // The values low, low + 1, ..., low + span.

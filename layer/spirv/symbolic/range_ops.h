@@ -15,8 +15,8 @@ static inline Range multiply_wide(unsigned bits, Range a, Range b) {
     // The products at the other three corners, relative to a.low * b.low.
     Wide along_a = (Wide)sign_extend(b.low, bits) * a.span;
     Wide along_b = (Wide)sign_extend(a.low, bits) * b.span;
-    if (__builtin_mul_overflow(a.span, b.span, &both) || along_a > mask || -along_a > mask ||
-        along_b > mask || -along_b > mask)
+    if (ckd_mul(&both, a.span, b.span) || along_a > mask || -along_a > mask || along_b > mask ||
+        -along_b > mask)
         return (Range){0, mask};
     Wide far = along_a + along_b + both;
     Wide low = MIN(MIN(along_a, along_b), MIN(far, 0));
@@ -186,9 +186,9 @@ static inline Range of_bits(Op op, unsigned bits, Range a) {
     return a.span ? between(0, bit_length(most)) : (Range){(uint64_t)__builtin_popcountll(a.low)};
 }
 
-__attribute__((always_inline)) static inline Range range_compute(Op op, unsigned bits,
-                                                                 unsigned detail, const Range *a,
-                                                                 const Range *b, const Range *c) {
+[[gnu::always_inline]] static inline Range range_compute(Op op, unsigned bits, unsigned detail,
+                                                         const Range *a, const Range *b,
+                                                         const Range *c) {
     uint64_t mask = bit_mask(bits);
     switch (op) {
     case OP_ADD:
@@ -219,7 +219,7 @@ __attribute__((always_inline)) static inline Range range_compute(Op op, unsigned
         return (Range){0, range_min(*a, mask) < range_max(*b, mask)};
     case OP_EQUAL:
         if (!contains(mask, *a, b->low) && !contains(mask, *b, a->low))
-            return (Range){0};
+            return (Range){};
         return a->span || b->span ? range_full(1) : (Range){1};
     case OP_SELECT:
         return a->span ? join(mask, *b, *c) : a->low ? *b : *c;

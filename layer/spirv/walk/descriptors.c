@@ -23,7 +23,7 @@ static PlanTarget image_target(Inst image) {
     return sampled ? TARGET_SAMPLED_IMAGE : TARGET_STORAGE_IMAGE;
 }
 
-// Returns why the variable is not a descriptor that can be tracked, or NULL.
+// Returns why the variable is not a descriptor that can be tracked, or null.
 static const char *describe(const Walk *w, uint32_t variable, PlanSlot *slot) {
     const Module *module = w->module;
     uint32_t storage = inst_word(definition(w, variable), 3);
@@ -33,14 +33,14 @@ static const char *describe(const Walk *w, uint32_t variable, PlanSlot *slot) {
         return "a resource has no set and binding";
     if (storage == SpvStorageClassUniformConstant) {
         slot->target = image_target(type);
-        return type.opcode == SpvOpTypeImage ? NULL
+        return type.opcode == SpvOpTypeImage ? nullptr
                                              : "it uses an acceleration structure or a tensor";
     }
     bool writable =
         storage == SpvStorageClassStorageBuffer ||
-        module_decoration(module, inst_word(type, 1), NO_MEMBER, SpvDecorationBufferBlock, NULL);
+        module_decoration(module, inst_word(type, 1), NO_MEMBER, SpvDecorationBufferBlock, nullptr);
     slot->target = writable ? TARGET_STORAGE_BUFFER : TARGET_UNIFORM_BUFFER;
-    return NULL;
+    return nullptr;
 }
 
 Access access_to(Walk *w, Inst inst, Expr resource, PlanEffect effect) {

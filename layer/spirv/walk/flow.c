@@ -22,7 +22,7 @@ static bool is_debug_marker(const Walk *w, Inst inst) {
 static Inst phi_from(const Walk *w, Inst inst) {
     while (is_debug_marker(w, inst) && graph_spend(w->g, 1))
         inst = module_next(w->module, inst);
-    return inst.opcode == SpvOpPhi ? inst : (Inst){0};
+    return inst.opcode == SpvOpPhi ? inst : (Inst){};
 }
 
 #define EACH_PHI(phi, w, block)                                                        \
@@ -31,11 +31,11 @@ static Inst phi_from(const Walk *w, Inst inst) {
 
 static Edge *new_edge(Walk *w, Expr guard, uint32_t locals, uint32_t extra) {
     if (!graph_spend(w->g, 1 + locals / 4 + extra))
-        return NULL;
+        return nullptr;
     Edge *edge = mem_new(1, sizeof(Edge) + (locals + extra) * sizeof(Expr));
     if (!edge) {
         graph_fail(w->g, GRAPH_NO_MEMORY);
-        return NULL;
+        return nullptr;
     }
     edge->guard = guard;
     edge->count = locals + extra;
@@ -87,7 +87,7 @@ static Edge *join_all(Walk *w, Edge **list) {
 
 static Edge *take_joined(Walk *w, Edge **list) {
     Edge *edge = join_all(w, list);
-    *list = NULL;
+    *list = nullptr;
     return edge;
 }
 
@@ -153,7 +153,7 @@ static void terminate(Walk *w, Frame *frame, Inst inst) {
         branch(w, frame, inst);
     } else if (inst.opcode == SpvOpReturn || inst.opcode == SpvOpReturnValue) {
         leave_loops(w, frame->outer_loops, UINT32_MAX);
-        Edge *edge = w->call_depth > 1 ? new_edge(w, w->guard, frame->outer_locals, 1) : NULL;
+        Edge *edge = w->call_depth > 1 ? new_edge(w, w->guard, frame->outer_locals, 1) : nullptr;
         if (edge) {
             edge->values[frame->outer_locals] = operand(w, inst, 1);
             add_edge(w, &frame->pending[frame->order->count], edge);
@@ -265,7 +265,7 @@ Expr walk_call(Walk *w, uint32_t function_id, const Expr *arguments, uint32_t co
     const ModuleFunction *function = module_function(w->module, function_id);
     if (!function || w->call_depth == MAX_CALL_DEPTH)
         graph_fail(w->g, function ? GRAPH_TOO_COMPLEX : WALK_MALFORMED);
-    const BlockOrder *order = function && !w->g->error ? block_order(w, function) : NULL;
+    const BlockOrder *order = function && !w->g->error ? block_order(w, function) : nullptr;
     if (!order || !graph_spend(w->g, order->count))
         return NONE;
     Frame frame = {order, NEW_ARRAY(Edge *, order->count + 1), 0, w->open_count, w->locals.count};

@@ -81,7 +81,7 @@ static uint32_t built_in_of(const Walk *w, uint32_t id) {
 // A WorkgroupSize constant overrides the execution modes, and follows them in the module.
 static void find_workgroup_size(Walk *w, uint32_t entry_function) {
     Graph *g = w->g;
-    uint64_t size[3] = {0};
+    uint64_t size[3] = {};
     EACH_GLOBAL (inst, w->module) {
         bool mode = (inst.opcode == SpvOpExecutionMode || inst.opcode == SpvOpExecutionModeId) &&
                     inst_word(inst, 1) == entry_function;
@@ -121,7 +121,7 @@ static Expr axis_built_in(Walk *w, uint32_t built_in, uint32_t axis) {
         return graph_intern(
             g,
             (Node){.op = OP_GROUP_COUNT, .bits = 32, .value = axis, .range = {1, UINT32_MAX - 1}},
-            NULL);
+            nullptr);
     default:
         return NONE;
     }
@@ -198,7 +198,7 @@ static Expr tracked_variable(Walk *w, Inst variable, uint32_t type) {
         return NONE;
     }
     w->local_types.items[w->local_types.count++] = type;
-    return expr_structure(w->g, OP_LOCAL, w->locals.count - 1, NULL, 0);
+    return expr_structure(w->g, OP_LOCAL, w->locals.count - 1, nullptr, 0);
 }
 
 static Expr variable_pointer(Walk *w, Inst variable, uint32_t type) {

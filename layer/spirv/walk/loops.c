@@ -131,7 +131,7 @@ static Expr carry(Walk *w, Expr value) {
         placeholder.range = range_full(node.bits);
         if (!VEC_PUSH(w->carried, (Carried){.initial = value}))
             graph_fail(g, GRAPH_NO_MEMORY);
-        Expr made = graph_fresh(g, placeholder, NULL);
+        Expr made = graph_fresh(g, placeholder, nullptr);
         if (made)
             w->carried.items[placeholder.value].placeholder = made;
         return made;
@@ -152,7 +152,7 @@ void open_loop(Walk *w, const BlockOrder *order, uint32_t header, Edge *state) {
     counter.range = range_full(32);
     Loop loop = {.depth = w->open_count + 1, .entry = state->guard, .repeat = EXPR_FALSE};
     loop.parent = w->open_count ? w->open[w->open_count - 1].index : 0;
-    loop.counter = graph_fresh(g, counter, NULL);
+    loop.counter = graph_fresh(g, counter, nullptr);
     bool *stored = NEW_ARRAY(bool, w->locals.count + 1);
     if (!stored || !VEC_PUSH(shader->loops, loop))
         graph_fail(g, GRAPH_NO_MEMORY);
@@ -217,7 +217,7 @@ static Expr unknown_carried(Graph *g, const Carried *carried, Range range) {
     node.cause = cause ? MIN(cause, node.cause) : node.cause;
     node.bits = expr_bits(g, carried->placeholder);
     node.range = range;
-    return graph_fresh(g, node, NULL);
+    return graph_fresh(g, node, nullptr);
 }
 
 static Expr closed_form(Graph *g, const Carried *carried, Expr counter) {
@@ -315,7 +315,7 @@ void close_loop(Walk *w, const Edge *back, Edge *exit) {
     Loop *loop = &w->shader->loops.items[open->index];
     for (uint32_t i = 0; back && i < back->count; i++)
         pair(w, open, open->state->values[i], back->values[i]);
-    define_carried(w, open, loop->counter, back != NULL);
+    define_carried(w, open, loop->counter, back != nullptr);
     Resolution r = begin_resolution(w, loop->counter);
     loop->repeat = back ? resolve(&r, back->guard) : EXPR_FALSE;
     // Loops are taken to end, so all that enter this one come out here.

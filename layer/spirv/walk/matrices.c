@@ -38,7 +38,7 @@ static void use_lines(Walk *w, Use use, Inst matrix, uint32_t order, uint32_t st
 }
 
 static Tensor tensor_of(const Walk *w, uint32_t type, Expr value) {
-    Tensor tensor = {0};
+    Tensor tensor = {};
     uint64_t axes;
     if (constant_of(w, inst_word(definition(w, type), 2), &axes) && axes <= MAX_TENSOR_AXES)
         tensor.axes = (uint32_t)axes;
@@ -200,7 +200,7 @@ bool execute_matrix(Walk *w, Inst inst, Expr *result) {
         map_elements(w, inst);
         return true;
     case SpvOpCooperativeMatrixReduceNV:
-        call_back(w, inst_word(inst, 5), NULL, 0);
+        call_back(w, inst_word(inst, 5), nullptr, 0);
         return true;
     case SpvOpCreateTensorLayoutNV:
     case SpvOpTensorLayoutSetDimensionNV:

@@ -35,7 +35,7 @@ void note_use(Walk *w, uint32_t id) {
     state->counted = true;
     uint64_t bytes = id_state(w, state->layout.type)->packed_bytes, total = w->shader->shared_bytes;
     bool aliased =
-        module_decoration(w->module, state->layout.type, NO_MEMBER, SpvDecorationBlock, NULL);
+        module_decoration(w->module, state->layout.type, NO_MEMBER, SpvDecorationBlock, nullptr);
     w->shader->shared_bytes = MIN(aliased ? MAX(total, bytes) : total + bytes, UINT32_MAX);
 }
 

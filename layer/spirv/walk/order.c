@@ -12,7 +12,7 @@ typedef struct {
 
 typedef VEC(Visit) VisitStack;
 
-#define VISITING UINT32_MAX
+constexpr uint32_t VISITING = UINT32_MAX;
 
 uint32_t branch_target(const Walk *w, Inst terminator, uint32_t index, uint64_t *case_value) {
     if (terminator.opcode == SpvOpBranch)
@@ -68,7 +68,7 @@ static uint32_t next_way(const Walk *w, Visit *visit) {
 }
 
 static void search(Walk *w, const ModuleFunction *function, uint32_t first, BlockOrder *order) {
-    VisitStack stack = {0};
+    VisitStack stack = {};
     begin_visit(w, function, first, &stack);
     while (stack.count && graph_spend(w->g, 1)) {
         Visit *visit = &stack.items[stack.count - 1];
@@ -106,5 +106,5 @@ const BlockOrder *block_order(Walk *w, const ModuleFunction *function) {
         if (block->loop_end)
             block->loop_end = id_state(w, block->loop_end)->position - 1;
     }
-    return w->g->error ? NULL : order;
+    return w->g->error ? nullptr : order;
 }

@@ -13,17 +13,17 @@ static void walk_entry_point(Walk *w) {
         return;
     }
     declare_globals(w, inst_word(entry, 2));
-    walk_call(w, inst_word(entry, 2), NULL, 0);
+    walk_call(w, inst_word(entry, 2), nullptr, 0);
     resolve_shader(w);
     place_addresses(w);
 }
 
 void shader_walk(Shader *shader, const Module *module, const PlanSource *source) {
-    *shader = (Shader){0};
+    *shader = (Shader){};
     Walk w = {module, source, shader, &shader->graph, .guard = EXPR_TRUE};
     w.ids = NEW_ARRAY(IdState, module->bound);
     w.orders = NEW_ARRAY(BlockOrder, module->functions.count + 1);
-    if (graph_init(w.g) && w.ids && w.orders && VEC_PUSH(shader->loops, (Loop){0}))
+    if (graph_init(w.g) && w.ids && w.orders && VEC_PUSH(shader->loops, (Loop){}))
         walk_entry_point(&w);
     else
         graph_fail(w.g, GRAPH_NO_MEMORY);

@@ -19,7 +19,7 @@ typedef struct {
     uint32_t width;       // Along x.
     bool sure;            // It touches all of its width whenever its guard holds.
     bool stays_in_buffer; // An address: the pointer is known to be its base.
-    const char *unplaced; // Why it could touch anything, or NULL.
+    const char *unplaced; // Why it could touch anything, or null.
 } Access;
 
 typedef struct {

@@ -25,7 +25,7 @@ static Expr from_other_invocation(Graph *g, Expr value) {
         Expr term = own.terms[i].expr;
         Node any = {.op = OP_UNKNOWN, .bits = own.bits, .cause = CAUSE_OPERATION};
         any.range = graph_node(g, term)->range;
-        sum_add(g, &other, same_in_workgroup(g, term) ? term : graph_fresh(g, any, NULL),
+        sum_add(g, &other, same_in_workgroup(g, term) ? term : graph_fresh(g, any, nullptr),
                 own.terms[i].factor);
     }
     return sum_finish(g, &other);

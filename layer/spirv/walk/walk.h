@@ -110,7 +110,7 @@ void declare_globals(Walk *w, uint32_t entry_function);
 void declare_variable(Walk *w, Inst variable);
 
 // order.c
-const BlockOrder *block_order(Walk *w, const ModuleFunction *function); // NULL on failure.
+const BlockOrder *block_order(Walk *w, const ModuleFunction *function); // Null on failure.
 // Yields the label of each way out in turn, then 0. A switch's default comes last.
 uint32_t branch_target(const Walk *w, Inst terminator, uint32_t index, uint64_t *case_value);
 
@@ -119,7 +119,7 @@ Expr walk_call(Walk *w, uint32_t function, const Expr *arguments, uint32_t count
 
 // loops.c. Opening replaces what the loop may change in `state`; the loop then owns it.
 void open_loop(Walk *w, const BlockOrder *order, uint32_t header, Edge *state);
-// Closes the innermost loop. Either edge may be NULL. Puts the values that it leaves in `exit`
+// Closes the innermost loop. Either edge may be null. Puts the values that it leaves in `exit`
 // and in the state of its header.
 void close_loop(Walk *w, const Edge *back, Edge *exit);
 // Replaces placeholders in all that the walk has recorded.

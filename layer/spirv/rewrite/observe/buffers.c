@@ -16,7 +16,7 @@ typedef struct {
 } Shape;
 
 static bool add_piece(Shape *shape, Piece piece) {
-    Piece *last = shape->count ? &shape->pieces[shape->count - 1] : NULL;
+    Piece *last = shape->count ? &shape->pieces[shape->count - 1] : nullptr;
     if (last && last->rows == 1 && piece.rows == 1 && last->offset + last->bytes == piece.offset)
         last->bytes += piece.bytes;
     else if (shape->count < MAX_PIECES)
@@ -30,7 +30,7 @@ static bool add_piece(Shape *shape, Piece piece) {
 static bool add_value(Shape *shape, Layout layout, Piece at, uint32_t depth) {
     const Module *module = shape->observer->module;
     Inst type = module_definition(module, layout.type);
-    LayoutExtent extent = layout_extent(module, layout, NULL);
+    LayoutExtent extent = layout_extent(module, layout, nullptr);
     if (depth > MAX_DEPTH || extent.bytes > MAX_VALUE_BYTES ||
         !observer_spend(shape->observer, type.opcode == SpvOpTypeStruct ? 64 : 4))
         return false;
@@ -74,7 +74,7 @@ static void mark_element(Observer *observer, const Origin *origin, uint32_t poin
 static void find_shape(Shape *shape, Layout layout, Manner *manner) {
     if (add_value(shape, layout, (Piece){.rows = 1}, 0))
         return;
-    uint64_t bytes = layout_extent(shape->observer->module, layout, NULL).bytes;
+    uint64_t bytes = layout_extent(shape->observer->module, layout, nullptr).bytes;
     manner->precision = bytes > MAX_VALUE_BYTES ? PRECISION_ELEMENT : PRECISION_LOOSE;
     manner->unknown = "only the bounds of a large value that is moved as a whole are known";
     shape->pieces[0] = (Piece){0, (uint32_t)bytes, 1};
@@ -117,7 +117,7 @@ void watch_matrix(Observer *observer, uint32_t pointer, Inst type, uint32_t layo
     const Marker *marker = &observer->marker;
     const Module *module = observer->module;
     uint32_t pointee = inst_word(module_type_of(module, pointer), 3), shift = observer->unit_shift;
-    uint64_t step = layout_extent(module, (Layout){pointee}, NULL).bytes, order = 0;
+    uint64_t step = layout_extent(module, (Layout){pointee}, nullptr).bytes, order = 0;
     uint32_t component = layout_scalar_bytes(module_definition(module, inst_word(type, 2)));
     module_constant(module, layout, &order);
     if (order > SpvCooperativeMatrixLayoutColumnMajorKHR || !stride || !component ||

@@ -9,7 +9,7 @@ void begin_function(const Marker *marker, uint32_t id, uint32_t *signature, uint
     uint32_t type = rewrite_type(rewriter, SpvOpTypeFunction, signature, count);
     EMIT(rewriter, Function, signature[0], id, SpvFunctionControlMaskNone, type);
     for (uint32_t i = 1; i < count; i++)
-        signature[i] = rewrite_value(rewriter, SpvOpFunctionParameter, signature[i], NULL, 0);
+        signature[i] = rewrite_value(rewriter, SpvOpFunctionParameter, signature[i], nullptr, 0);
     EMIT(rewriter, Label, rewrite_id(rewriter));
 }
 

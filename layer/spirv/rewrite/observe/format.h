@@ -23,7 +23,7 @@ enum {
 enum { ELEMENT_SHIFT = 43, ELEMENT_BITS = 21, TILE_SHIFT = 6, TILE_COLUMN_BITS = 15 };
 
 // No word of a key is 0, so that each can be claimed with a 32-bit atomic.
-#define KEY_FLAG (UINT32_C(1) << 31)
+constexpr uint32_t KEY_FLAG = UINT32_C(1) << 31;
 enum { KEY_LEVEL_SHIFT = 12, KEY_SLICE_SHIFT = 16, KEY_LEVELS = 16, KEY_SLICES = 1 << 15 };
 
 typedef struct {
@@ -45,5 +45,5 @@ typedef struct {
     uint32_t home_count;  // Of slots that a search may start at.
     uint32_t dispatch;
     uint32_t is_lost; // Set by the shader if the table had no room.
-    _Alignas(sizeof(Window)) Window windows[];
+    alignas(sizeof(Window)) Window windows[];
 } ObserveBlock;

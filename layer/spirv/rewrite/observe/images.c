@@ -4,9 +4,9 @@
 enum { TILE_MASK = (1 << TILE_SHIFT) - 1, MAX_COORDINATE = 1 << (TILE_SHIFT + TILE_COLUMN_BITS) };
 
 // Samplers place a coordinate to within this much of a texel. [subTexelPrecisionBits is 4 or more]
-#define ROUNDING 0.0625F
+constexpr float ROUNDING = 0.0625F;
 // A neighbour with a weight below this counts as not read.
-#define NO_WEIGHT 0.001953125F
+constexpr float NO_WEIGHT = 0.001953125F;
 
 // Ids of unsigned values.
 typedef struct {
@@ -154,7 +154,7 @@ static uint32_t sizes_of(Observer *observer, uint32_t sampled, Inst type) {
     Rewriter *rewriter = observer->rewriter;
     uint32_t image = VALUE(rewriter, Image, inst_result(type), sampled);
     rewrite_capability(rewriter, SpvCapabilityImageQuery);
-    if (module_decoration(observer->module, sampled, NO_MEMBER, SpvDecorationNonUniform, NULL))
+    if (module_decoration(observer->module, sampled, NO_MEMBER, SpvDecorationNonUniform, nullptr))
         rewrite_decorate(rewriter, SpvOpDecorate, OPERANDS(image, SpvDecorationNonUniform));
     return VALUE(rewriter, ImageQuerySizeLod,
                  rewrite_vector_type(rewriter, observer->marker.uint32, 2), image,

@@ -2,8 +2,8 @@
 
 Marker marker_begin(Rewriter *rewriter) {
     Marker marker = {.rewriter = rewriter};
-    marker.nothing = rewrite_type(rewriter, SpvOpTypeVoid, NULL, 0);
-    marker.boolean = rewrite_type(rewriter, SpvOpTypeBool, NULL, 0);
+    marker.nothing = rewrite_type(rewriter, SpvOpTypeVoid, nullptr, 0);
+    marker.boolean = rewrite_type(rewriter, SpvOpTypeBool, nullptr, 0);
     marker.uint32 = rewrite_uint_type(rewriter, 32);
     marker.uint64 = rewrite_uint_type(rewriter, 64);
     marker.quad = rewrite_vector_type(rewriter, marker.uint32, 4);

@@ -37,8 +37,8 @@ static bool is_descriptor_array(const Module *module, uint32_t type_id) {
     uint32_t element = inst_word(type, 2), opcode = module_definition(module, element).opcode;
     return (type.opcode == SpvOpTypeArray || type.opcode == SpvOpTypeRuntimeArray) &&
            (opcode == SpvOpTypeImage || opcode == SpvOpTypeSampledImage ||
-            module_decoration(module, element, NO_MEMBER, SpvDecorationBlock, NULL) ||
-            module_decoration(module, element, NO_MEMBER, SpvDecorationBufferBlock, NULL));
+            module_decoration(module, element, NO_MEMBER, SpvDecorationBlock, nullptr) ||
+            module_decoration(module, element, NO_MEMBER, SpvDecorationBufferBlock, nullptr));
 }
 
 static void advance(Observer *observer, Origin *origin, uint32_t index, uint32_t stride) {
@@ -105,12 +105,12 @@ static Whereabouts relayed(Observer *observer, Inst inst) {
         HASH_ADD(hh, observer->relays, id, sizeof id, relay);
         if (!relay->hh.tbl) {
             free(relay);
-            relay = NULL;
+            relay = nullptr;
         }
     }
     if (!relay) {
         rewrite_fail(observer->rewriter, "memory ran out");
-        return (Whereabouts){0};
+        return (Whereabouts){};
     }
     Whereabouts held = relay->holders;
     if (inst.opcode != SpvOpPhi) {
@@ -216,7 +216,7 @@ static void feed_phi(Observer *observer, Inst phi, Whereabouts holders) {
     enum { PARTS = 3 };
     Rewriter *rewriter = observer->rewriter;
     uint32_t count = phi.length - 1U;
-    uint32_t *operands = NEW_ARRAY(uint32_t, (size_t)PARTS * phi.length);
+    uint32_t *operands = NEW_ARRAY(uint32_t, (size_t)PARTS *phi.length);
     if (!operands) {
         rewrite_fail(rewriter, "memory ran out");
         return;

@@ -73,7 +73,7 @@ static void watch(Observer *observer, Inst inst) {
         break;
     case SpvOpCopyMemory:
         watch_pointee(observer, inst_word(inst, 2), reads);
-        __attribute__((fallthrough));
+        [[fallthrough]];
     case SpvOpStore:
         watch_pointee(observer, inst_word(inst, 1), writes);
         break;

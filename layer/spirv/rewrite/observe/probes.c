@@ -26,7 +26,8 @@ void probes_find_resources(Observer *observer) {
         if (bytes == 1 || bytes == 2)
             observer->unit_shift = MIN(observer->unit_shift, bytes - 1);
         if (inst.opcode == SpvOpVariable &&
-            module_decoration(module, inst_result(inst), NO_MEMBER, SpvDecorationBinding, NULL) &&
+            module_decoration(module, inst_result(inst), NO_MEMBER, SpvDecorationBinding,
+                              nullptr) &&
             !VEC_PUSH(observer->resources, inst_result(inst)))
             rewrite_fail(observer->rewriter, "memory ran out");
     }
@@ -62,7 +63,7 @@ static PlanSlot slot_of(const Module *module, uint32_t variable) {
         describe_image(type, &slot);
     else if (inst_word(pointer, 2) == SpvStorageClassUniform &&
              !module_decoration(module, inst_result(type), NO_MEMBER, SpvDecorationBufferBlock,
-                                NULL))
+                                nullptr))
         slot.target = TARGET_UNIFORM_BUFFER;
     else
         slot.target = TARGET_STORAGE_BUFFER;
@@ -122,7 +123,7 @@ static const Group *group_of(Observer *observer, const Origin *origin, Manner ma
     if (!group || !group->hh.tbl) {
         free(group);
         rewrite_fail(observer->rewriter, "memory ran out");
-        return NULL;
+        return nullptr;
     }
     for (uint32_t i = 0; i < (key.is_dynamic ? observer->resources.count : 1); i++)
         add_probe(observer, key.is_dynamic ? observer->resources.items[i] : origin->variable,
@@ -136,7 +137,7 @@ void probes_mark(Observer *observer, const Origin *origin, Manner manner, Mark m
         manner.precision = PRECISION_NONE;
         manner.unknown = "a cooperative matrix's decode function cannot be watched";
     }
-    const Group *group = observer->rewriter->error ? NULL : group_of(observer, origin, manner);
+    const Group *group = observer->rewriter->error ? nullptr : group_of(observer, origin, manner);
     uint32_t count = group && group->key.is_dynamic ? observer->resources.count : 1;
     if (!observer_spend(observer, count) || !group)
         return;
@@ -158,7 +159,7 @@ uint32_t element_index(Observer *observer, const Origin *origin) {
 
 ProbeTable *probes_finish(Observer *observer) {
     size_t bytes = observer->probes.count * sizeof(Probe);
-    ProbeTable *table = observer->rewriter->error ? NULL : mem_new(1, sizeof *table + bytes);
+    ProbeTable *table = observer->rewriter->error ? nullptr : mem_new(1, sizeof *table + bytes);
     if (table) {
         *table = (ProbeTable){observer->probes.count, observer->window_count,
                               observer->marker.mark != 0, observer->unit_shift};

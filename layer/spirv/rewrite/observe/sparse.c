@@ -91,7 +91,7 @@ static void emit_find(const Marker *marker) {
     store(marker, slot, UINT(IAdd, UINT(Load, marker->home_count), CONSTANT(MAX_SEARCH_STEPS)));
     rewrite_end_if(rewriter, merge);
     EMIT(rewriter, ReturnValue, UINT(Load, slot));
-    rewrite_emit(rewriter, SpvOpFunctionEnd, NULL, 0);
+    rewrite_emit(rewriter, SpvOpFunctionEnd, nullptr, 0);
 }
 
 static uint32_t key_word(const Marker *marker, uint32_t index, uint32_t shift) {
@@ -190,7 +190,7 @@ void sparse_emit_functions(const Marker *marker) {
 #define LOAD_PARAMETER(member, type)                                                           \
     store(marker, marker->member,                                                              \
           load_at(marker, type, member_address(marker, block, offsetof(ObserveBlock, member)), \
-                  sizeof((ObserveBlock *)NULL)->member))
+                  sizeof((ObserveBlock *)nullptr)->member))
 
 void sparse_set_up(const Marker *marker) {
     if (!marker->mark)
