@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/macros.h"
 #include "base/memory_file.h"
@@ -200,9 +199,9 @@ json_t *report_load(const char *path, ReportDepth depth) {
     if (!file)
         fail(EXIT_BAD_FILE, "cannot read %s: %s", path, strerror(errno));
     char *problem = nullptr;
-    struct stat status;
-    if (fstat(fileno(file), &status) == 0 && status.st_size > (off_t)MAX_REPORT_BYTES)
+    if (fseek(file, 0, SEEK_END) == 0 && ftell(file) > (long)MAX_REPORT_BYTES)
         problem = too_large();
+    fseek(file, 0, SEEK_SET); // Both fail on a pipe, which is then where it was.
     json_t *report = problem ? nullptr : report_read(file, depth, &problem);
     fclose(file);
     if (!report)
